@@ -1,0 +1,1 @@
+"""Stage 6: adjust a predictor until it meets its constraints."""

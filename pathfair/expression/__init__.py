@@ -1,0 +1,1 @@
+"""The expression types, and one module for each operation on them."""

@@ -1,0 +1,1 @@
+"""Stage 5: fit the nuisances of an expression to data, and estimate."""

@@ -1,0 +1,1 @@
+"""Stage 4: the gradient D and the influence function φ."""

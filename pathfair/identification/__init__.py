@@ -1,0 +1,1 @@
+"""Stage 3: the verdict, and the formula for Θ."""

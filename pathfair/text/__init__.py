@@ -1,0 +1,1 @@
+"""Stage 1: text and files to declarations, and back."""
