@@ -1,0 +1,226 @@
+"""Reads dagitty, DOT and R formulas: what their statements declare."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import chain, product
+
+from lark import Token
+
+from pathfair.text.attributes import Attribute, edge_meaning, node_meaning, warn_if_keyword
+from pathfair.text.collector import PLAIN, Collector, Meaning
+from pathfair.text.declaration import Declaration
+from pathfair.text.limits import MAX_EDGES, TOO_MANY_EDGES
+from pathfair.text.names import DEFAULTS_KEYWORDS, WRAPPER_KEYWORDS, first_typo, label_text, unquote
+from pathfair.text.separators import check_separators, join_node_lists
+from pathfair.text.source import Source, start
+from pathfair.text.statements import GRAMMAR, Block, Chain, Item, Names, Operand, Port, first_token
+
+_DIRECTIONS = {
+    **dict.fromkeys(["->", "-->", "→", "⟶"], "forward"),
+    **dict.fromkeys(["<-", "<--", "←", "⟵", "~"], "back"),
+    **dict.fromkeys(["<->", "<-->", "↔", "⟷", "~~"], "both"),
+    **dict.fromkeys(["--", "---"], "none"),
+}
+_ROLES = ("sensitive", "outcome", "hidden", "selected")
+
+
+def read(source: Source) -> Declaration:
+    items: list[Item] = GRAMMAR.parse(source)
+    wrapper = _wrapper(items, source)
+    reader = _Reader(source, wrapper.kind if wrapper else None)
+    reader.run(wrapper.items if wrapper else items, _Scope(), in_braces=wrapper is not None)
+    return reader.finish()
+
+
+def _wrapper(items: list[Item], source: Source) -> Block | None:
+    """The `dag { }` or `digraph { }` around everything, if there is one."""
+    match [item for item in items if isinstance(item, Chain)]:
+        case [Chain([Block() as block], _, None)] if block.kind in WRAPPER_KEYWORDS:
+            if block.kind in ("mag", "pag"):
+                message = (
+                    f"A {block.kind.upper()} stands for many causal graphs: its `->` may hide a common cause, "
+                    "and its circle and undirected edges have no one meaning. Choose one, and write `dag { }`."
+                )
+                raise source.error(message, start(block.opening))
+            return block
+    return None
+
+
+@dataclass
+class _Scope:
+    """A pair of braces: the defaults in force, and the nodes named inside."""
+
+    node_defaults: Meaning = field(default_factory=dict)
+    edge_defaults: Meaning = field(default_factory=dict)
+    members: dict[str, None] = field(default_factory=dict)
+    subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
+
+
+class _Reader:
+    def __init__(self, source: Source, wrapper: str | None) -> None:
+        self.source = source
+        self.wrapped = wrapper is not None
+        self.is_dot = wrapper in ("digraph", "graph")
+        self.collector = Collector(source)
+        self.expanded = 0
+        self.first_spots: dict[str, int] = {}
+        self.settings: list[Attribute] = []
+        self.defaults_keywords: list[Token] = []
+        self.lone_names: dict[str, tuple[str, int]] = {}
+
+    def run(self, items: list[Item], scope: _Scope, *, in_braces: bool) -> None:
+        if self.is_dot:
+            items = join_node_lists(items, self.source)
+        check_separators(items, self.source, self._doubt, in_braces=in_braces)
+        for item in items:
+            if isinstance(item, Chain):
+                if item.arrows:
+                    self._join(item, scope)
+                else:
+                    self._declare(item.operands[0], item.attributes, scope)
+            elif isinstance(item, Attribute):
+                self.settings.append(item)
+
+    def finish(self) -> Declaration:
+        nodes = self.collector.nodes
+        for name, meaning in nodes.items():
+            if meaning.get("label"):
+                nodes[name] = {**meaning, "label": label_text(meaning["label"], name)}
+        self._check_settings()
+        self._check_isolated_nodes()
+        return self.collector.declaration()
+
+    def _declare(self, operand: Operand, attributes: list[Attribute] | None, scope: _Scope) -> None:
+        if attributes is not None and isinstance(operand, Token) and operand.lower() in DEFAULTS_KEYWORDS:
+            self._set_defaults(operand, attributes, scope)
+            return
+        names = self._names(operand, scope)
+        if attributes:
+            meaning = node_meaning(attributes, self.collector, y_up=self.is_dot)
+            self._spend(len(names) - 1, first_token(operand))
+            for name in names:
+                self.collector.add_node(name, None, meaning)
+
+    def _set_defaults(self, keyword: Token, attributes: list[Attribute], scope: _Scope) -> None:
+        self.defaults_keywords.append(keyword)
+        if keyword.lower() == "node":
+            meaning = node_meaning(attributes, self.collector, y_up=self.is_dot)
+            scope.node_defaults = {**scope.node_defaults, **meaning}
+        elif keyword.lower() == "edge":
+            scope.edge_defaults = {**scope.edge_defaults, **edge_meaning(attributes, self.collector)}
+        else:
+            self.settings += attributes
+
+    def _join(self, statement: Chain, scope: _Scope) -> None:
+        operands, arrows, attributes = statement
+        meaning = scope.edge_defaults or PLAIN
+        if attributes:
+            meaning = {**meaning, **edge_meaning(attributes, self.collector)}
+            if len(arrows) > 1 and meaning.get("unfair"):
+                message = "`[unfair]` marks each edge of this chain, and so every path through any of them."
+                self.collector.warn(message, attributes[0].spot)
+        if arrows[0].type == "TILDE":
+            self._check_formula(operands)
+        lefts = self._names(operands[0], scope)
+        for arrow, operand in zip(arrows, operands[1:], strict=True):
+            rights = self._names(operand, scope)
+            direction, spot = _DIRECTIONS.get(arrow) or _rare_direction(arrow), start(arrow)
+            if not (lefts and rights):
+                self._doubt("This arrow joins an empty group, so it declares no edge.", spot, None)
+            self._spend(len(lefts) * len(rights), arrow)
+            for left, right in product(lefts, rights):
+                self.collector.add_edge(left, right, direction, spot, meaning)
+            lefts = rights
+
+    def _names(self, operand: Operand, scope: _Scope) -> Collection[str]:
+        """Declares the nodes of an operand, and gives their names."""
+        if isinstance(operand, Token):
+            name = unquote(operand)
+            if name not in self.first_spots:
+                self._introduce(name, start(operand), scope)
+            scope.members[name] = None
+            return (name,)
+        if isinstance(operand, Names):
+            return [name for member in operand.members for name in self._names(member, scope)]
+        if isinstance(operand, Port):
+            if not self.is_dot:
+                written = self.source.text[start(operand.name) : start(operand.last) + len(operand.last)]
+                message = f'A colon names a port, which only `digraph` has. For one name, write "{written}".'
+                raise self.source.error(message, start(operand.name) + len(operand.name))
+            return self._names(operand.name, scope)
+        return self._enter(operand, scope)
+
+    def _introduce(self, name: str, spot: int, scope: _Scope) -> None:
+        self.first_spots[name] = spot
+        self.collector.add_node(name, spot, scope.node_defaults)
+        if "\n" in name:
+            self._doubt("This name runs over several lines. Is a quote missing?", spot, name)
+
+    def _enter(self, block: Block, outer: _Scope) -> list[str]:
+        """The only recursion, as deep as the braces, which the parser limits."""
+        scope = _Scope(outer.node_defaults, outer.edge_defaults)
+        if block.opening != "{":
+            if block.kind != "subgraph":
+                message = f"`{block.kind} {{ }}` must hold the whole graph, with no statement outside it."
+                raise self.source.error(message, start(block.opening))
+            for name in block.heading[1:2]:
+                scope = outer.subgraphs.setdefault(unquote(name), scope)
+                self._spend(len(scope.members), block.opening)
+        self.run(block.items, scope, in_braces=True)
+        outer.members.update(scope.members)
+        return list(scope.members)
+
+    def _spend(self, count: int, token: Token) -> None:
+        """Counts what groups expand to before they are expanded."""
+        self.expanded += count
+        if self.expanded > MAX_EDGES:
+            raise self.source.error(TOO_MANY_EDGES, start(token))
+
+    def _doubt(self, message: str, spot: int, lone_name: str | None) -> None:
+        """Refuses, unless a wrapper settles the reading. Then it warns if a node is left with no edge."""
+        if not self.wrapped:
+            raise self.source.error(message, spot)
+        if lone_name is not None:
+            self.lone_names.setdefault(lone_name, (message, spot))
+
+    def _check_formula(self, sides: list[Operand]) -> None:
+        for term in chain.from_iterable(side.members for side in sides if isinstance(side, Names)):
+            if term in ("0", "1", "."):
+                message = f'In R, `{term}` is not a variable. List the causes, or write "{term}" for a node.'
+                raise self.source.error(message, start(first_token(term)))
+
+    def _check_settings(self) -> None:
+        for setting in self.settings:
+            warn_if_keyword(setting, "the graph", self.collector)
+            if setting.key in self.first_spots and not self.wrapped:
+                message = f"`{setting.key} = ...` is a setting and is ignored. An edge is written `a -> b`."
+                self.collector.warn(message, setting.spot)
+        for keyword in self.defaults_keywords:
+            if self.source.text.startswith(keyword, self.first_spots.get(keyword, len(self.source.text))):
+                message = (
+                    f'`{keyword} [...]` sets defaults, but a node has that name too. Write it "{keyword}".'
+                )
+                raise self.source.error(message, start(keyword))
+
+    def _check_isolated_nodes(self) -> None:
+        """A node with no edge is what most slips leave behind."""
+        edges = chain(self.collector.edges, self.collector.bidirected)
+        joined = dict.fromkeys(chain.from_iterable(edges))
+        isolated = {name: meaning for name, meaning in self.collector.nodes.items() if name not in joined}
+        marked = (name for name, meaning in isolated.items() if any(map(meaning.get, _ROLES)))
+        if typo := first_typo(marked, sorted(joined) if isolated else ()):
+            name, meant = typo
+            self._doubt(
+                f"`{name}` is marked but has no edge. Did you mean `{meant}`?", self.first_spots[name], name
+            )
+        for name, (message, spot) in self.lone_names.items():
+            if name in isolated:
+                self.collector.warn(message, spot)
+
+
+def _rare_direction(arrow: str) -> str:
+    if "@" in arrow or "o" in arrow:
+        return "circle"
+    if arrow.startswith("~"):
+        return "both"
+    return {"<>": "both", ">": "forward", "<": "back", "": "none"}[arrow.replace("-", "")]

@@ -1,0 +1,110 @@
+"""Gathers nodes, edges and their attributes, from any form, into a declaration."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from pathfair.errors import suggest
+from pathfair.text.declaration import Declaration, Edge, Marks
+from pathfair.text.limits import MAX_EDGES, TOO_MANY_EDGES
+from pathfair.text.source import Source
+
+# Attributes that pathfair understands, under their canonical keys: see pathfair.text.attributes.
+Meaning = Mapping[str, Any]
+PLAIN: Meaning = MappingProxyType({})
+
+UNDIRECTED = (
+    "{} is undirected, and a causal effect depends on the direction. "
+    "Write `->` from cause to effect, or `<->` for a hidden common cause."
+)
+CIRCLE = (
+    "{} has a circle mark, so it stands for several causal graphs. "
+    "Choose one: `->` from cause to effect, or `<->` for a hidden common cause."
+)
+_MAX_WARNINGS = 10
+
+
+class Collector:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.nodes: dict[str, Meaning] = {}
+        self.edges: dict[Edge, int | None] = {}
+        self.bidirected: dict[frozenset[str], Edge] = {}
+        self.unfair: dict[Edge, None] = {}
+        self.warnings: dict[str, int | None] = {}
+
+    def add_node(self, name: str, spot: int | None, meaning: Meaning = PLAIN) -> None:
+        if not name:
+            raise self.source.error("A node's name is empty.", spot)
+        earlier = self.nodes.get(name)
+        self.nodes[name] = {**earlier, **meaning} if earlier else meaning
+
+    def add_new_node(self, name: str, spot: int | None, meaning: Meaning = PLAIN) -> None:
+        """For the forms that list each node once."""
+        if name in self.nodes:
+            raise self.source.error(f"The node `{name}` is declared twice.", spot)
+        self.add_node(name, spot, meaning)
+
+    def require(self, name: str, spot: int | None) -> str:
+        if name not in self.nodes:
+            raise self.source.error(f"`{name}` is not a declared node.{suggest(name, self.nodes)}", spot)
+        return name
+
+    def add_edge(
+        self, left: str, right: str, direction: str, spot: int | None, meaning: Meaning = PLAIN
+    ) -> None:
+        """`direction` is how the edge was written: "forward", "back", "both", "none" or "circle"."""
+        if meaning:
+            direction = _redirected(direction, meaning.get("dir"))
+        if direction in ("forward", "back"):
+            edge = (left, right) if direction == "forward" else (right, left)
+            self.edges.setdefault(edge, spot)
+            if meaning.get("unfair"):
+                self.unfair[edge] = None
+        elif direction != "both":
+            reason = UNDIRECTED if direction == "none" else CIRCLE
+            raise self.source.error(reason.format(f"The edge between `{left}` and `{right}`"), spot)
+        elif left == right:
+            raise self.source.error(f"`{left} <-> {left}` joins a node to itself. Remove it.", spot)
+        elif meaning.get("unfair"):
+            raise self.source.error(f"`{left} <-> {right}` is no causal edge, so it cannot be unfair.", spot)
+        else:
+            self.bidirected.setdefault(frozenset((left, right)), (left, right))
+        if len(self.edges) + len(self.bidirected) > MAX_EDGES:
+            raise self.source.error(TOO_MANY_EDGES, spot)
+
+    def warn(self, message: str, spot: int | None) -> None:
+        if len(self.warnings) < _MAX_WARNINGS:
+            self.warnings.setdefault(message, spot)
+
+    def declaration(self) -> Declaration:
+        marked = {name: meaning for name, meaning in self.nodes.items() if meaning}
+
+        def having(key: str) -> dict[str, Any]:
+            return {name: meaning[key] for name, meaning in marked.items() if meaning.get(key)}
+
+        return Declaration(
+            nodes=tuple(self.nodes),
+            edges=tuple(self.edges),
+            bidirected=tuple(self.bidirected.values()),
+            hidden=tuple(having("hidden")),
+            marks=Marks(
+                sensitive=tuple(having("sensitive")),
+                outcome=tuple(having("outcome")),
+                unfair=tuple(self.unfair),
+                selected=tuple(having("selected")),
+                positions=having("pos"),
+                labels={name: label for name, label in having("label").items() if label != name},
+            ),
+            warnings=[self.source.point(message, spot) for message, spot in self.warnings.items()],
+            locate=lambda message, edge: self.source.point(message, self.edges[edge]),
+        )
+
+
+def _redirected(written: str, attribute: str | None) -> str:
+    """An edge's direction once DOT's `dir` is applied."""
+    if attribute is None or written in ("both", "circle"):
+        return written
+    if written == "back":
+        return {"forward": "back", "back": "forward"}.get(attribute, attribute)
+    return attribute

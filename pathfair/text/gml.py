@@ -1,0 +1,104 @@
+"""Reads GML, as networkx, igraph, yEd and DoWhy's users write it."""
+
+import html
+import re
+from typing import NamedTuple
+
+from lark import Token
+
+from pathfair.errors import suggest
+from pathfair.text.attributes import Attribute, edge_meaning, node_meaning
+from pathfair.text.collector import UNDIRECTED, Collector
+from pathfair.text.declaration import Declaration
+from pathfair.text.parsing import Grammar
+from pathfair.text.source import Source, start
+
+
+class _Entry(NamedTuple):
+    key: Token
+    value: "Token | list[_Entry]"
+
+    def lists(self, key: str) -> list["_Entry"]:
+        entries = self.value if isinstance(self.value, list) else []
+        return [entry for entry in entries if entry.key.lower() == key]
+
+    def attributes(self) -> list[Attribute]:
+        entries = self.value if isinstance(self.value, list) else []
+        return [
+            Attribute(key.lower(), _text(value), start(key))
+            for key, value in entries
+            if isinstance(value, Token)
+        ]
+
+
+GRAMMAR = Grammar(
+    "gml.lark",
+    {"start": list, "entries": list, "entry": _Entry._make},
+    advice='GML looks like `graph [ directed 1 node [ id 0 label "a" ] edge [ source 0 target 1 ] ]`.',
+)
+
+
+def read(source: Source) -> Declaration:
+    top = _Entry(Token("WORD", "file"), GRAMMAR.parse(source))
+    graphs = top.lists("graph")
+    if len(graphs) != 1 or top.lists("node") or top.lists("edge"):
+        stray = [*graphs[1:], *top.lists("node"), *top.lists("edge"), top][0]
+        raise source.error(
+            "GML must hold one `graph [ ]`, with every node and edge inside.", start(stray.key)
+        )
+    graph = graphs[0]
+    if _field(graph, "directed", source) != "1":
+        message = UNDIRECTED.format("GML without `directed 1`").partition(" Write")[0]
+        raise source.error(f"{message} Add it if each source causes its target.", start(graph.key))
+    collector = Collector(source)
+    names: dict[str, str] = {}
+    for node in graph.lists("node"):
+        _add_node(node, names, collector)
+    for edge in graph.lists("edge"):
+        tail, head = (_end(edge, key, names, source) for key in ("source", "target"))
+        collector.add_edge(tail, head, "forward", start(edge.key), edge_meaning(edge.attributes(), collector))
+    for entry in graph.value if isinstance(graph.value, list) else []:
+        key = entry.key.lower()
+        if key not in ("node", "edge") and (entry.lists("id") or entry.lists("source")):
+            raise source.error(f"Unknown list `{key}`.{suggest(key, ['node', 'edge'])}", start(entry.key))
+    return collector.declaration()
+
+
+def _add_node(node: _Entry, names: dict[str, str], collector: Collector) -> None:
+    source, spot = collector.source, start(node.key)
+    identifier = _field(node, "id", source)
+    if identifier is None:
+        raise source.error("This node has no `id`.", spot)
+    if identifier in names:
+        raise source.error(f"Two nodes have the id `{identifier}`.", spot)
+    names[identifier] = _field(node, "label", source) or _field(node, "name", source) or identifier
+    attributes = [attribute for attribute in node.attributes() if attribute.key != "label"]
+    for graphics in node.lists("graphics"):
+        attributes.append(
+            Attribute("pos", f"{_field(graphics, 'x', source)},{_field(graphics, 'y', source)}")
+        )
+    collector.add_new_node(names[identifier], spot, node_meaning(attributes, collector, y_up=False))
+
+
+def _end(edge: _Entry, key: str, names: dict[str, str], source: Source) -> str:
+    identifier = _field(edge, key, source)
+    if identifier is None:
+        raise source.error(f"This edge has no `{key}`.", start(edge.key))
+    if identifier not in names:
+        message = f"No node has the id `{identifier}`.{suggest(identifier, names)}"
+        raise source.error(message, start(edge.lists(key)[0].key))
+    return names[identifier]
+
+
+def _field(entry: _Entry, key: str, source: Source) -> str | None:
+    match entry.lists(key):
+        case []:
+            return None
+        case [_Entry(_, Token() as value)]:
+            return _text(value)
+        case entries:
+            raise source.error(f"`{key}` takes one value.", start(entries[-1].key))
+
+
+def _text(value: Token) -> str:
+    return re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), value.strip('"'))

@@ -1,0 +1,28 @@
+"""Reads bnlearn's model strings."""
+
+from lark import Token
+
+from pathfair.text.collector import Collector
+from pathfair.text.declaration import Declaration
+from pathfair.text.parsing import Grammar
+from pathfair.text.source import Source, start
+
+GRAMMAR = Grammar(
+    "modelstring.lark",
+    {"start": list, "family": list},
+    advice="Text that starts with `[` is read as a bnlearn model string, such as `[a][b|a][c|a:b]`.",
+)
+
+
+def read(source: Source) -> Declaration:
+    families: list[list[Token]] = GRAMMAR.parse(source)
+    collector = Collector(source)
+    for child, *_ in families:
+        if "," in child or "->" in child:
+            raise source.error(f"`{child}` is not one name. {GRAMMAR.advice}", start(child))
+        collector.add_new_node(str(child), start(child))
+    for child, *parents in families:
+        for parent in parents:
+            spot = start(parent)
+            collector.add_edge(collector.require(str(parent), spot), str(child), "forward", spot)
+    return collector.declaration()

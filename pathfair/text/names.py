@@ -1,0 +1,57 @@
+r"""Names and labels in and out of quotes, and names that look mistyped.
+
+In quotes, `\"` is a quote and `\\` a backslash. A name keeps every other backslash; a label also
+follows Graphviz's `\n` and `\N`.
+"""
+
+import html
+import re
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+QUOTES = "\"'`"
+DEFAULTS_KEYWORDS = frozenset({"node", "edge", "graph"})
+WRAPPER_KEYWORDS = frozenset({"dag", "digraph", "graph", "pdag", "mag", "pag"})
+_KEYWORDS = DEFAULTS_KEYWORDS | WRAPPER_KEYWORDS | {"strict", "subgraph"}
+_ESCAPE = re.compile(r"\\(\r\n|.)", re.DOTALL)
+# Each search reads every name, so only the first few suspects get one.
+_MAX_TYPO_SEARCHES = 10
+
+
+def unquote(written: str, **escapes: str) -> str:
+    """The text that a bare or quoted word stands for."""
+    mark = written[0]
+    if mark not in QUOTES:
+        return str(written)
+    meanings = {mark: mark, "\\": "\\", "\n": "", "\r\n": "", **escapes}
+    return _ESCAPE.sub(lambda escape: meanings.get(escape[1], escape[0]), written[1:-1])
+
+
+def label_text(written: str, name: str) -> str:
+    """The plain text that Graphviz would show for a node's label."""
+    if written.startswith("<"):
+        lines = re.sub(r"(?i)<br\b[^>]*>|</tr>", "\n", re.sub(r"\s+", " ", written[1:-1]))
+        return html.unescape(re.sub(r"<[^>]*>", "", lines)).strip()
+    return unquote(written, n="\n", l="\n", r="\n", N=name)
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def spelled(name: str) -> str:
+    """A name as dagitty and DOT both read it, quoted only if need be."""
+    return name if name.isascii() and name.isidentifier() and name.lower() not in _KEYWORDS else quoted(name)
+
+
+def first_typo(suspects: Iterable[str], known: Collection[str]) -> tuple[str, str] | None:
+    """A suspect that is all but a known name, and that name. Numbered names such as `item2` are no typos."""
+    for suspect in islice(suspects, _MAX_TYPO_SEARCHES):
+        near = [name for name in known if name.casefold() == suspect.casefold()]
+        if not near and sum(map(str.isalpha, suspect)) > 3:
+            close = get_close_matches(suspect, known, cutoff=0.8)
+            near = [name for name in close if re.findall(r"\d", name) == re.findall(r"\d", suspect)]
+        if near:
+            return suspect, near[0]
+    return None

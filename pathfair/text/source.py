@@ -1,0 +1,51 @@
+"""A graph's text, and messages that point into it."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from unicodedata import combining, east_asian_width
+
+from pathfair.errors import GraphError
+
+if TYPE_CHECKING:
+    from lark import Token
+
+_CONTEXT = 60
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+def start(token: "Token") -> int:
+    """The offset of a token's first character."""
+    return token.start_pos or 0
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str = ""
+    file: str | None = None
+
+    def error(self, message: str, spot: int | None) -> GraphError:
+        return GraphError(self.point(message, spot))
+
+    def point(self, message: str, spot: int | None) -> str:
+        """The message, with the line and column of an offset and a caret under it."""
+        if spot is None:
+            return f"{self.file}: {message}" if self.file else message
+        *earlier, before = _LINE_BREAK.split(self.text[:spot])
+        after = _LINE_BREAK.split(self.text[spot : spot + _CONTEXT])[0]
+        place = f"line {len(earlier) + 1}, column {len(before) + 1}"
+        place = f"{self.file}, {place}" if self.file else place.capitalize()
+        before = _printable(before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]).lstrip()
+        return f"{place}: {message}\n\n    {before}{_printable(after)}\n    {' ' * _width(before)}^"
+
+    def spans_lines(self, first: int, last: int) -> bool:
+        return _LINE_BREAK.search(self.text, first, last) is not None
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _width(text: str) -> int:
+    """Columns taken on a terminal."""
+    return sum(0 if combining(letter) else 1 + (east_asian_width(letter) in "WF") for letter in text)

@@ -1,0 +1,44 @@
+"""Reads Tetrad's text graphs."""
+
+import re
+
+from lark import Token
+
+from pathfair.text.collector import Collector
+from pathfair.text.declaration import Declaration
+from pathfair.text.parsing import Grammar
+from pathfair.text.source import Source, start
+
+GRAMMAR = Grammar(
+    "tetrad.lark",
+    {"start": list, "nodes": list, "edge": list},
+    advice="Tetrad text lists `a;b` under `Graph Nodes:`, then lines like `1. a --> b` under `Graph Edges:`.",
+)
+_DIRECTIONS = {"-->": "forward", "<--": "back", "<->": "both", "---": "none"}
+# After the head come two-letter properties, then probabilities from resampling.
+_HEAD = re.compile(r"(.+?)((?:\s++(?:dd|nl|pd|pl)\b)*+)(?:\s++\[.*:.*)?\s*+")
+
+
+def read(source: Source) -> Declaration:
+    lines, *edges = GRAMMAR.parse(source)
+    collector = Collector(source)
+    for line in lines:
+        _list_nodes(line, collector)
+    for tail, link, rest in edges:
+        head, properties = parts.groups() if (parts := _HEAD.fullmatch(rest)) else (rest, "")
+        for name, spot in (str(tail), start(tail)), (head, start(rest)):
+            collector.require(name, spot) if lines else collector.add_node(name, spot)
+        collector.add_edge(str(tail), head, _DIRECTIONS.get(link, "circle"), start(link))
+        if "pl" in properties:
+            message = "`pl` says that this edge may be confounded. It is read as not: add `<->` if it is."
+            collector.warn(message, start(link))
+    return collector.declaration()
+
+
+def _list_nodes(line: Token, collector: Collector) -> None:
+    for field in re.finditer(r"[^;\s][^;]*" if ";" in line else r"[^,\s][^,]*", line):
+        name, spot = field[0].strip(), start(line) + field.start()
+        if name.startswith("(") and name.endswith(")"):
+            collector.add_new_node(name[1:-1], spot, {"hidden": True})
+        else:
+            collector.add_new_node(name, spot)
