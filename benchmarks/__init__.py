@@ -1,0 +1,9 @@
+"""Measurements too long for the tests. Run each as `python -m benchmarks.NAME` from the project root."""
+
+
+def print_table(title, header, rows):
+    """Print a Markdown table under a heading."""
+    print(f"## {title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)

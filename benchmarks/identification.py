@@ -1,0 +1,192 @@
+"""Identification beside its peers: speed, the length of formulas, and growth with the size of the graph.
+
+Every tool gets the same graphs, in a process of its own. Times are CPU time on one thread, and cover
+building the graph, identifying and printing. Averages are geometric means over graphs.
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+from functools import partial
+from itertools import pairwise, product
+from statistics import geometric_mean
+from string import ascii_lowercase
+
+from benchmarks import print_table
+
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
+TIME_LIMIT = 300
+# In a deep graph no edge spans more places than this, so nearly every node is an ancestor of the outcome.
+DEEP_SPAN = 8
+# No LaTeX command contains a name of this form, and no printer has a reason to break one up.
+NAMES = ["Zq" + "".join(letters) for letters in product(ascii_lowercase, repeat=3)]
+# A name, or the s₀ or s₁ that pathfair may print for a value of the sensitive attribute.
+OCCURRENCE = re.compile(r"zq[a-z]{3}|(?<![a-z])s_", re.IGNORECASE)
+
+
+def total_effect(edges, bidirected, sensitive, outcome):
+    nodes = sorted({node for pair in edges + bidirected for node in pair})
+    return {
+        "nodes": nodes,
+        "edges": edges,
+        "bidirected": bidirected,
+        "sensitive": sensitive,
+        "outcome": outcome,
+    }
+
+
+def random_graph(n, shape, rng):
+    """2.5n directed and 0.3n bidirected edges. Y is the last node with a parent; S is an ancestor."""
+    names = rng.sample(NAMES, n)
+
+    def pairs(count):
+        found = set()
+        while len(found) < count:
+            a = rng.randrange(n)
+            b = a + rng.randint(1, DEEP_SPAN) if shape == "deep" else rng.randrange(n)
+            if a < b < n:
+                found.add((a, b))
+        return sorted(found)
+
+    edges, bidirected = pairs(round(2.5 * n)), pairs(round(0.3 * n))
+    outcome = max(b for _, b in edges)
+    ancestors = {outcome}
+    for a, b in reversed(edges):
+        if b in ancestors:
+            ancestors.add(a)
+    sensitive = rng.choice(sorted(ancestors - {outcome}))
+    named = ([(names[a], names[b]) for a, b in rng.sample(kind, len(kind))] for kind in (edges, bidirected))
+    return total_effect(*named, names[sensitive], names[outcome])
+
+
+def random_graphs(n, shape, count):
+    rng = random.Random(f"{n} {shape}")
+    return [random_graph(n, shape, rng) for _ in range(count)]
+
+
+def diamonds(n):
+    """n diamonds in a row, with 2ⁿ paths. Those through one side of the first are unfair."""
+    edges = [
+        edge for i in range(n) for side in "LR" for edge in pairwise([f"V{i}", f"{side}{i}", f"V{i + 1}"])
+    ]
+    return total_effect(edges, [], "V0", f"V{n}") | {"unfair": "L0"}
+
+
+def chain(n):
+    return total_effect(list(pairwise(f"V{i}" for i in range(n))), [], "V0", f"V{n - 1}")
+
+
+def measure(peers_python, tool, job, graphs):
+    """The worker's seconds and output for each graph, and its peak memory."""
+    python = sys.executable if tool.startswith("pathfair") else peers_python
+    finished = subprocess.run(
+        [python, "-m", "benchmarks.peers.identification", tool, job],
+        input=json.dumps(graphs),
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | ONE_THREAD,
+        timeout=TIME_LIMIT,
+        check=True,
+    )
+    return json.loads(finished.stdout)
+
+
+def identified(run, graphs):
+    outputs = run("pathfair", "verdict", graphs)["outputs"]
+    return [graph for graph, output in zip(graphs, outputs, strict=True) if output is not None]
+
+
+def race(run, title, job, peers, batches):
+    """Time pathfair and `peers` on each batch of graphs. A ratio above 1 means that pathfair is faster."""
+    tools, rows, all_times = ["pathfair", "pathfair from text", *peers], [], []
+
+    def cells(times):
+        ratios = [
+            f"{times[peer] / times[tools[0]]:.1f}× ({times[peer] / times[tools[1]]:.1f}×)" for peer in peers
+        ]
+        return [*(f"{1000 * times[tool]:.2f}" for tool in tools), *ratios]
+
+    for name, graphs in batches.items():
+        runs = {tool: run(tool, job, graphs) for tool in tools}
+        verdicts = zip(*([output is None for output in runs[tool]["outputs"]] for tool in tools), strict=True)
+        all_times.append({tool: geometric_mean(runs[tool]["seconds"]) for tool in tools})
+        rows.append([name, len(graphs), *cells(all_times[-1]), sum(len(set(each)) > 1 for each in verdicts)])
+    overall = {tool: geometric_mean(times[tool] for times in all_times) for tool in tools}
+    header = [*(f"{tool}, ms" for tool in tools), *(f"{peer} / pathfair (from text)" for peer in peers)]
+    print_table(
+        title, ["Graphs", "Count", *header, "Verdicts that differ"], [*rows, ["all", "", *cells(overall), ""]]
+    )
+
+
+def batches(sizes, count, keep=list):
+    shapes = product(["shallow", "deep"], sizes)
+    return {f"{n:,} nodes, {shape}": keep(random_graphs(n, shape, count)) for shape, n in shapes}
+
+
+def speed(run):
+    keep = partial(identified, run)
+    race(run, "The verdict", "verdict", ["antecedent"], batches([100, 300, 1000], 20))
+    race(run, "The formula as LaTeX", "formula", ["pyAgrum"], batches([100, 300], 8, keep))
+    peers = ["antecedent", "pyAgrum", "causaleffect", "y0"]
+    race(
+        run, "The formula, small graphs (antecedent prints none)", "formula", peers, batches([10], 100, keep)
+    )
+
+
+def length(run):
+    rows, all_ratios = [], []
+    for name, graphs in batches([10, 30, 100], 30, partial(identified, run)).items():
+        # pyAgrum prints the query and an equals sign first, which are no part of its formula.
+        ours = [len(OCCURRENCE.findall(latex)) for latex in run("pathfair", "formula", graphs)["outputs"]]
+        theirs = [
+            len(OCCURRENCE.findall(latex.split("=", 1)[1]))
+            for latex in run("pyAgrum", "formula", graphs)["outputs"]
+        ]
+        ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+        all_ratios += ratios
+        means = (
+            f"{geometric_mean(ours):.1f}",
+            f"{geometric_mean(theirs):.1f}",
+            f"{geometric_mean(ratios):.2f}",
+        )
+        rows.append([name, len(graphs), *means])
+    print_table(
+        "Occurrences of variable names in the LaTeX",
+        ["Graphs", "Count", "pathfair, the contrast", "pyAgrum, one arm", "Ratio"],
+        [*rows, ["all", len(all_ratios), "", "", f"{geometric_mean(all_ratios):.2f}"]],
+    )
+
+
+def scaling(run):
+    every_job = ["verdict", "formula", "explanation", "influence function"]
+    cases = [(f"{n} diamonds", diamonds(n), every_job) for n in (150, 300)]
+    cases += [(f"chain of {n:,}", chain(n), every_job) for n in (5000, 10_000)]
+    for name, graphs in batches([5000, 10_000], 4, partial(identified, run)).items():
+        cases += [(name, graph, every_job[:2]) for graph in graphs[:1]]
+    rows = []
+    for name, graph, jobs in cases:
+        for job in jobs:
+            result = run("pathfair", job, [graph])
+            (seconds,), (output,) = result["seconds"], result["outputs"]
+            rows.append([name, job, f"{seconds:.3f}", f"{result['megabytes']:.0f}", f"{len(output):,}"])
+    print_table(
+        "Large graphs", ["Graph", "Job", "CPU s", "Peak MB of the process", "Characters printed"], rows
+    )
+
+
+def main():
+    sections = {section.__name__: section for section in (speed, length, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python", nargs="?", default=".venv-peers/bin/python", help="the peers' Python")
+    parser.add_argument("--only", choices=sections, help="run one section")
+    arguments = parser.parse_args()
+    for name in [arguments.only] if arguments.only else sections:
+        sections[name](partial(measure, arguments.python))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Workers that run in the peers' environment, where pathfair need not be installed."""
