@@ -1,25 +1,29 @@
 """Reads dagitty, DOT and R formulas: what their statements declare."""
 
+from collections import ChainMap
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import chain, product
+from typing import Any
 
 from lark import Token
 
 from pathfair.text.attributes import Attribute, edge_meaning, node_meaning, warn_if_keyword
 from pathfair.text.collector import PLAIN, Collector, Meaning
 from pathfair.text.declaration import Declaration
+from pathfair.text.doubts import Doubts
 from pathfair.text.limits import MAX_EDGES, TOO_MANY_EDGES
 from pathfair.text.names import DEFAULTS_KEYWORDS, WRAPPER_KEYWORDS, first_typo, label_text, unquote
 from pathfair.text.separators import check_separators, join_node_lists
 from pathfair.text.source import Source, start
 from pathfair.text.statements import GRAMMAR, Block, Chain, Item, Names, Operand, Port, first_token
 
+# Arrows by their ends, whatever the length of the shaft. Any other has a circle mark.
 _DIRECTIONS = {
-    **dict.fromkeys(["->", "-->", "→", "⟶"], "forward"),
-    **dict.fromkeys(["<-", "<--", "←", "⟵", "~"], "back"),
-    **dict.fromkeys(["<->", "<-->", "↔", "⟷", "~~"], "both"),
-    **dict.fromkeys(["--", "---"], "none"),
+    **dict.fromkeys([">", "→", "⟶"], "forward"),
+    **dict.fromkeys(["<", "←", "⟵", "~"], "back"),
+    **dict.fromkeys(["<>", "↔", "⟷", "~~"], "both"),
+    "": "none",
 }
 _ROLES = ("sensitive", "outcome", "hidden", "selected")
 
@@ -38,8 +42,9 @@ def _wrapper(items: list[Item], source: Source) -> Block | None:
         case [Chain([Block() as block], _, None)] if block.kind in WRAPPER_KEYWORDS:
             if block.kind in ("mag", "pag"):
                 message = (
-                    f"A {block.kind.upper()} stands for many causal graphs: its `->` may hide a common cause, "
-                    "and its circle and undirected edges have no one meaning. Choose one, and write `dag { }`."
+                    f"A {block.kind.upper()} stands for many causal graphs: its `->` may hide a common "
+                    "cause, and its circle and undirected edges have no one meaning. "
+                    "Choose one graph, and write it in `dag { }`."
                 )
                 raise source.error(message, start(block.opening))
             return block
@@ -48,10 +53,10 @@ def _wrapper(items: list[Item], source: Source) -> Block | None:
 
 @dataclass
 class _Scope:
-    """A pair of braces: the defaults in force, and the nodes named inside."""
+    """A pair of braces: the defaults in force over those of the braces around it, and the nodes inside."""
 
-    node_defaults: Meaning = field(default_factory=dict)
-    edge_defaults: Meaning = field(default_factory=dict)
+    node_defaults: ChainMap[str, Any] = field(default_factory=ChainMap)
+    edge_defaults: ChainMap[str, Any] = field(default_factory=ChainMap)
     members: dict[str, None] = field(default_factory=dict)
     subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
 
@@ -62,16 +67,16 @@ class _Reader:
         self.wrapped = wrapper is not None
         self.is_dot = wrapper in ("digraph", "graph")
         self.collector = Collector(source)
+        self.doubts = Doubts(self.collector, wrapped=self.wrapped)
         self.expanded = 0
         self.first_spots: dict[str, int] = {}
         self.settings: list[Attribute] = []
         self.defaults_keywords: list[Token] = []
-        self.lone_names: dict[str, tuple[str, int]] = {}
 
     def run(self, items: list[Item], scope: _Scope, *, in_braces: bool) -> None:
         if self.is_dot:
             items = join_node_lists(items, self.source)
-        check_separators(items, self.source, self._doubt, in_braces=in_braces)
+        check_separators(items, self.source, self.doubts, in_braces=in_braces)
         for item in items:
             if isinstance(item, Chain):
                 if item.arrows:
@@ -104,16 +109,15 @@ class _Reader:
     def _set_defaults(self, keyword: Token, attributes: list[Attribute], scope: _Scope) -> None:
         self.defaults_keywords.append(keyword)
         if keyword.lower() == "node":
-            meaning = node_meaning(attributes, self.collector, y_up=self.is_dot)
-            scope.node_defaults = {**scope.node_defaults, **meaning}
+            scope.node_defaults.update(node_meaning(attributes, self.collector, y_up=self.is_dot))
         elif keyword.lower() == "edge":
-            scope.edge_defaults = {**scope.edge_defaults, **edge_meaning(attributes, self.collector)}
+            scope.edge_defaults.update(edge_meaning(attributes, self.collector))
         else:
             self.settings += attributes
 
     def _join(self, statement: Chain, scope: _Scope) -> None:
         operands, arrows, attributes = statement
-        meaning = scope.edge_defaults or PLAIN
+        meaning = _in_force(scope.edge_defaults)
         if attributes:
             meaning = {**meaning, **edge_meaning(attributes, self.collector)}
             if len(arrows) > 1 and meaning.get("unfair"):
@@ -124,9 +128,9 @@ class _Reader:
         lefts = self._names(operands[0], scope)
         for arrow, operand in zip(arrows, operands[1:], strict=True):
             rights = self._names(operand, scope)
-            direction, spot = _DIRECTIONS.get(arrow) or _rare_direction(arrow), start(arrow)
+            direction, spot = _direction(arrow), start(arrow)
             if not (lefts and rights):
-                self._doubt("This arrow joins an empty group, so it declares no edge.", spot, None)
+                self.doubts.note("This arrow joins an empty group, so it declares no edge.", spot)
             self._spend(len(lefts) * len(rights), arrow)
             for left, right in product(lefts, rights):
                 self.collector.add_edge(left, right, direction, spot, meaning)
@@ -152,13 +156,13 @@ class _Reader:
 
     def _introduce(self, name: str, spot: int, scope: _Scope) -> None:
         self.first_spots[name] = spot
-        self.collector.add_node(name, spot, scope.node_defaults)
+        self.collector.add_node(name, spot, _in_force(scope.node_defaults))
         if "\n" in name:
-            self._doubt("This name runs over several lines. Is a quote missing?", spot, name)
+            self.doubts.note("This name runs over several lines. Is a quote missing?", spot)
 
     def _enter(self, block: Block, outer: _Scope) -> list[str]:
         """The only recursion, as deep as the braces, which the parser limits."""
-        scope = _Scope(outer.node_defaults, outer.edge_defaults)
+        scope = _Scope(outer.node_defaults.new_child(), outer.edge_defaults.new_child())
         if block.opening != "{":
             if block.kind != "subgraph":
                 message = f"`{block.kind} {{ }}` must hold the whole graph, with no statement outside it."
@@ -175,13 +179,6 @@ class _Reader:
         self.expanded += count
         if self.expanded > MAX_EDGES:
             raise self.source.error(TOO_MANY_EDGES, start(token))
-
-    def _doubt(self, message: str, spot: int, lone_name: str | None) -> None:
-        """Refuses, unless a wrapper settles the reading. Then it warns if a node is left with no edge."""
-        if not self.wrapped:
-            raise self.source.error(message, spot)
-        if lone_name is not None:
-            self.lone_names.setdefault(lone_name, (message, spot))
 
     def _check_formula(self, sides: list[Operand]) -> None:
         for term in chain.from_iterable(side.members for side in sides if isinstance(side, Names)):
@@ -210,17 +207,14 @@ class _Reader:
         marked = (name for name, meaning in isolated.items() if any(map(meaning.get, _ROLES)))
         if typo := first_typo(marked, sorted(joined) if isolated else ()):
             name, meant = typo
-            self._doubt(
-                f"`{name}` is marked but has no edge. Did you mean `{meant}`?", self.first_spots[name], name
-            )
-        for name, (message, spot) in self.lone_names.items():
-            if name in isolated:
-                self.collector.warn(message, spot)
+            message = f"`{name}` is marked but has no edge. Did you mean `{meant}`?"
+            self.doubts.note(message, self.first_spots[name])
+        self.doubts.settle(isolated)
 
 
-def _rare_direction(arrow: str) -> str:
-    if "@" in arrow or "o" in arrow:
-        return "circle"
-    if arrow.startswith("~"):
-        return "both"
-    return {"<>": "both", ">": "forward", "<": "back", "": "none"}[arrow.replace("-", "")]
+def _in_force(defaults: ChainMap[str, Any]) -> Meaning:
+    return dict(defaults) if defaults else PLAIN
+
+
+def _direction(arrow: str) -> str:
+    return _DIRECTIONS.get("".join(arrow.split()).replace("-", ""), "circle")

@@ -1,7 +1,7 @@
 """What the attributes of nodes and edges mean, in every form that has them.
 
 A node's meaning has the flags "sensitive", "outcome", "hidden" and "selected", with "pos" and "label".
-An edge's has the flag "unfair", with "dir".
+An edge's has the flag "unfair", with "dir", "arrowhead" and "arrowtail".
 """
 
 import re
@@ -48,8 +48,6 @@ _TRUTH = {
     **dict.fromkeys(["false", "no", "0", "0.0", "f", "n"], False),
 }
 _DIRECTIONS = ("forward", "back", "both", "none")
-# Styles with which a picture shows something other than the edge that was written.
-_DISGUISES = {"style": "invis", "arrowhead": "^(none|odot)$"}
 
 
 class Attribute(NamedTuple):
@@ -93,9 +91,12 @@ def edge_meaning(attributes: Iterable[Attribute], collector: Collector) -> dict[
                 message = f"`dir={attribute.value}` is not one of {', '.join(_DIRECTIONS)}."
                 raise collector.source.error(message, attribute.spot)
             meaning["dir"] = value or None
-        elif key in _DISGUISES and re.search(_DISGUISES[key], value):
-            message = f"`{key}={value}` only changes the picture: the edge still counts as written."
-            collector.warn(message, attribute.spot)
+        elif key in ("arrowhead", "arrowtail"):
+            meaning[key] = value
+        elif key == "style" and "invis" in value:
+            collector.warn(
+                "An invisible edge still counts. Remove it if it is only for layout.", attribute.spot
+            )
         elif attribute.value is None and not _resembled(key):
             message = f"`[{attribute.key}]` on an edge is ignored. If it is part of a name, quote the name."
             collector.warn(message, attribute.spot)
@@ -134,7 +135,11 @@ def _truth(attribute: Attribute, collector: Collector) -> bool | None:
     # networkx keeps the quotes of a value that it read through pydot, and Graphviz writes unset as "".
     value = attribute.value.strip('" ').lower()
     if value and value not in _TRUTH:
-        raise collector.source.error(f"`{attribute.key}` takes yes or no, not `{value}`.", attribute.spot)
+        message = f"`{attribute.key}` takes yes or no, not `{value}`."
+        # A question left unmarked is asked for later, but a hidden node left unmarked would change a verdict.
+        if _NODE_FLAGS.get(attribute.key.lower()) not in ("sensitive", "outcome"):
+            raise collector.source.error(message, attribute.spot)
+        collector.warn(f"{message} It is ignored.", attribute.spot)
     return _TRUTH.get(value)
 
 

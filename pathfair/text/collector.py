@@ -21,6 +21,12 @@ CIRCLE = (
     "{} has a circle mark, so it stands for several causal graphs. "
     "Choose one: `->` from cause to effect, or `<->` for a hidden common cause."
 )
+_BY_ARROWHEADS = {
+    (True, True): "both",
+    (False, True): "forward",
+    (True, False): "back",
+    (False, False): "none",
+}
 _MAX_WARNINGS = 10
 
 
@@ -55,7 +61,7 @@ class Collector:
     ) -> None:
         """`direction` is how the edge was written: "forward", "back", "both", "none" or "circle"."""
         if meaning:
-            direction = _redirected(direction, meaning.get("dir"))
+            direction = self._redirected(direction, meaning, spot)
         if direction in ("forward", "back"):
             edge = (left, right) if direction == "forward" else (right, left)
             self.edges.setdefault(edge, spot)
@@ -100,11 +106,17 @@ class Collector:
             locate=lambda message, edge: self.source.point(message, self.edges[edge]),
         )
 
-
-def _redirected(written: str, attribute: str | None) -> str:
-    """An edge's direction once DOT's `dir` is applied."""
-    if attribute is None or written in ("both", "circle"):
-        return written
-    if written == "back":
-        return {"forward": "back", "back": "forward"}.get(attribute, attribute)
-    return attribute
+    def _redirected(self, written: str, meaning: Meaning, spot: int | None) -> str:
+        """An edge's direction once DOT's `dir` and arrow shapes are applied."""
+        if written in ("both", "circle"):
+            return written
+        direction: str = meaning.get("dir") or ("none" if written == "none" else "forward")
+        tail, head = meaning.get("arrowtail"), meaning.get("arrowhead")
+        if direction == "both":
+            # causal-learn writes every edge with `dir=both`, and says which it is by the shapes.
+            direction = "circle" if "odot" in (tail, head) else _BY_ARROWHEADS[tail != "none", head != "none"]
+        elif (head if direction == "forward" else tail) in ("none", "odot"):
+            self.warn("This edge is drawn with no arrowhead, but it still counts as directed.", spot)
+        if written == "back":
+            return {"forward": "back", "back": "forward"}.get(direction, direction)
+        return direction

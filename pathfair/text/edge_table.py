@@ -39,7 +39,7 @@ def read(source: Source) -> Declaration:
     if sorted(roles) == ["head", "tail"]:
         rows = [row for row in rows if row.cells != header]
         columns = columns if roles[0] == "tail" else columns[::-1]
-    elif not any(header[column] in row.cells for row in rows[1:] for column in columns):
+    elif columns != [0, 1] or not any(header[column] in row.cells for row in rows[1:] for column in columns):
         message = f"This row could be a header or an edge. Make {_HEADER} the first row."
         raise source.error(message, rows[0].spot)
     # R and pandas write row numbers in a first column with no name.

@@ -12,7 +12,7 @@ from pathfair.text.limits import MAX_CHARACTERS, TOO_LONG
 from pathfair.text.source import Source
 
 _BLANK = r"(?:\s|(?:#|//)[^\r\n]*|/\*[\s\S]*?\*/)*+"
-_WRAPPER = r"(?i)(strict\s+)?(dag|digraph)\b[^\r\n{]*\s*\{"
+_WRAPPER = r"(?i)(strict\s+)?(dag|digraph)\b[^\r\n{]*+\s*+\{"
 _MODEL_STRING = r'\[|"\[[^"]*\]"\s*\Z'
 # DOT's `graph [a=b]` has an equals sign where GML has a value.
 _GML = rf'(?i)(\w++\s++("[^"]*"|[\d.]++){_BLANK})*+graph{_BLANK}\[{_BLANK}\w++\s*+[\w"\[-]'
@@ -66,7 +66,7 @@ def _reader(source: Source) -> Callable[[Source], Declaration]:
 
 def _is_table(text: str, file: str) -> bool:
     first_line, *rest = text.strip().splitlines() or [""]
-    if re.search(r"->|<-|--|[→←↔⟶⟵⟷~{]|\[[a-zA-Z]", text):
+    if re.search(r"->|<-|--|[→←↔⟶⟵⟷~{\[]", text):
         return edge_table.is_header(first_line) and (file.endswith(".csv") or "->" not in text)
-    has_cells = bool(rest) and re.search(r"(?m)[^\s,;] *[,;\t] *[^\s,;]", text) is not None
+    has_cells = bool(rest) and re.search(r"[^\s,;] *+[,;\t] *+[^\s,;]", text) is not None
     return has_cells or file.lower().endswith((".csv", ".tsv"))

@@ -8,7 +8,7 @@ from lark import Token
 
 from pathfair.errors import suggest
 from pathfair.text.attributes import Attribute, edge_meaning, node_meaning
-from pathfair.text.collector import UNDIRECTED, Collector
+from pathfair.text.collector import Collector
 from pathfair.text.declaration import Declaration
 from pathfair.text.parsing import Grammar
 from pathfair.text.source import Source, start
@@ -18,17 +18,16 @@ class _Entry(NamedTuple):
     key: Token
     value: "Token | list[_Entry]"
 
-    def lists(self, key: str) -> list["_Entry"]:
-        entries = self.value if isinstance(self.value, list) else []
-        return [entry for entry in entries if entry.key.lower() == key]
+    @property
+    def entries(self) -> list["_Entry"]:
+        return self.value if isinstance(self.value, list) else []
+
+    def under(self, key: str) -> list["_Entry"]:
+        return [entry for entry in self.entries if entry.key.lower() == key]
 
     def attributes(self) -> list[Attribute]:
-        entries = self.value if isinstance(self.value, list) else []
-        return [
-            Attribute(key.lower(), _text(value), start(key))
-            for key, value in entries
-            if isinstance(value, Token)
-        ]
+        plain = ((key, value) for key, value in self.entries if isinstance(value, Token))
+        return [Attribute(key.lower(), _text(value), start(key)) for key, value in plain]
 
 
 GRAMMAR = Grammar(
@@ -40,26 +39,26 @@ GRAMMAR = Grammar(
 
 def read(source: Source) -> Declaration:
     top = _Entry(Token("WORD", "file"), GRAMMAR.parse(source))
-    graphs = top.lists("graph")
-    if len(graphs) != 1 or top.lists("node") or top.lists("edge"):
-        stray = [*graphs[1:], *top.lists("node"), *top.lists("edge"), top][0]
+    graphs = top.under("graph")
+    if len(graphs) != 1 or top.under("node") or top.under("edge"):
+        stray = [*graphs[1:], *top.under("node"), *top.under("edge"), top][0]
         raise source.error(
             "GML must hold one `graph [ ]`, with every node and edge inside.", start(stray.key)
         )
     graph = graphs[0]
     if _field(graph, "directed", source) != "1":
-        message = UNDIRECTED.format("GML without `directed 1`").partition(" Write")[0]
-        raise source.error(f"{message} Add it if each source causes its target.", start(graph.key))
+        message = "GML is undirected unless it says `directed 1`. Add that if each source causes its target."
+        raise source.error(message, start(graph.key))
     collector = Collector(source)
     names: dict[str, str] = {}
-    for node in graph.lists("node"):
+    for node in graph.under("node"):
         _add_node(node, names, collector)
-    for edge in graph.lists("edge"):
+    for edge in graph.under("edge"):
         tail, head = (_end(edge, key, names, source) for key in ("source", "target"))
         collector.add_edge(tail, head, "forward", start(edge.key), edge_meaning(edge.attributes(), collector))
-    for entry in graph.value if isinstance(graph.value, list) else []:
+    for entry in graph.entries:
         key = entry.key.lower()
-        if key not in ("node", "edge") and (entry.lists("id") or entry.lists("source")):
+        if key not in ("node", "edge") and (entry.under("id") or entry.under("source")):
             raise source.error(f"Unknown list `{key}`.{suggest(key, ['node', 'edge'])}", start(entry.key))
     return collector.declaration()
 
@@ -73,7 +72,7 @@ def _add_node(node: _Entry, names: dict[str, str], collector: Collector) -> None
         raise source.error(f"Two nodes have the id `{identifier}`.", spot)
     names[identifier] = _field(node, "label", source) or _field(node, "name", source) or identifier
     attributes = [attribute for attribute in node.attributes() if attribute.key != "label"]
-    for graphics in node.lists("graphics"):
+    for graphics in node.under("graphics"):
         attributes.append(
             Attribute("pos", f"{_field(graphics, 'x', source)},{_field(graphics, 'y', source)}")
         )
@@ -86,12 +85,12 @@ def _end(edge: _Entry, key: str, names: dict[str, str], source: Source) -> str:
         raise source.error(f"This edge has no `{key}`.", start(edge.key))
     if identifier not in names:
         message = f"No node has the id `{identifier}`.{suggest(identifier, names)}"
-        raise source.error(message, start(edge.lists(key)[0].key))
+        raise source.error(message, start(edge.under(key)[0].key))
     return names[identifier]
 
 
 def _field(entry: _Entry, key: str, source: Source) -> str | None:
-    match entry.lists(key):
+    match entry.under(key):
         case []:
             return None
         case [_Entry(_, Token() as value)]:

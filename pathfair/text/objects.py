@@ -47,11 +47,8 @@ def read_names(given: Any, argument: str) -> list[str]:
 
 def read_pairs(given: Any, argument: str) -> list[Edge]:
     expected = f'{argument} must be pairs of names, such as [("a", "b")]'
-    if (
-        isinstance(given, str | bytes | Mapping)
-        and not isinstance(given, Set)
-        or not isinstance(given, Iterable)
-    ):
+    # networkx's view of edges is a mapping too, but not a dict of neighbours.
+    if isinstance(given, str | bytes | dict) or not isinstance(given, Iterable):
         raise GraphError(f"{expected}, not {type(given).__name__}.")
     pairs = list(islice(given, MAX_EDGES + 1))
     if len(pairs) > MAX_EDGES:

@@ -35,16 +35,15 @@ class Grammar:
     def parse(self, source: Source) -> Any:
         parser = self._parser.parse_interactive(source.text)
         unclosed: list[Token] = []
-        last = None
         try:
-            for last in parser.iter_parse():
-                if last.type in _OPENING:
-                    unclosed.append(last)
+            for token in parser.iter_parse():
+                if token.type in _OPENING:
+                    unclosed.append(token)
                     if len(unclosed) > MAX_NESTING:
-                        raise source.error(TOO_DEEP, start(last))
-                elif last.type in _CLOSING and unclosed:
+                        raise source.error(TOO_DEEP, start(token))
+                elif token.type in _CLOSING and unclosed:
                     unclosed.pop()
-            return parser.feed_eof(last)
+            return parser.feed_token(Token("$END", ""))
         except UnexpectedInput as error:
             if not (isinstance(error, UnexpectedToken) and error.token.type == "$END"):
                 raise self._unexpected(source, error.pos_in_stream or 0) from None

@@ -5,72 +5,72 @@ Graphviz reads the second as two edges. Inside a wrapper its own program's readi
 nobody can tell what was meant.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from lark import Token
 
 from pathfair.text.collector import CIRCLE
+from pathfair.text.doubts import Doubts
 from pathfair.text.names import unquote
 from pathfair.text.source import Source, start
-from pathfair.text.statements import Block, Chain, Item, Names, Operand, Port, first_token, last_token
-
-# Is told a message, its spot, and the lone name that a slip would have left, if there is one.
-Doubt = Callable[[str, int, str | None], None]
+from pathfair.text.statements import Block, Chain, Item, Names, Port, first_token, last_token
 
 
-def check_separators(items: list[Item], source: Source, doubt: Doubt, *, in_braces: bool) -> None:
+def check_separators(items: list[Item], source: Source, doubts: Doubts, *, in_braces: bool) -> None:
     for left, comma, right in _neighbours(items):
         end, beginning = last_token(left.operands[-1]), first_token(right.operands[0])
-        gap = start(end) + len(end), start(beginning)
-        if source.spans_lines(*gap):
+        after, before = start(end) + len(end), start(beginning)
+        if source.spans_lines(after, before):
             continue
         lone = [unquote(name) for name in map(_lone_name, (left, right)) if name]
         if comma:
             if len(lone) == 1 and (_lone_name(left) or left.arrows):
-                group = f"{{{end} {beginning}}}"
-                doubt(
-                    f"A comma ends a statement. Write `{group}` for both nodes, or else `;`.", gap[0], lone[0]
+                message = (
+                    f"A comma ends a statement. Write `{{{end} {beginning}}}` for both nodes, or else `;`."
                 )
-        elif source.text.startswith("o-", gap[1]) and beginning == "o" and _lone_name(left):
-            raise source.error(CIRCLE.format("This edge"), gap[1])
-        elif source.text.endswith("<-o", 0, gap[0]) and _lone_name(right):
-            raise source.error(CIRCLE.format("This edge"), gap[0] - 1)
-        elif end.type == "NAME" and not (in_braces and not left.arrows and not right.arrows):
-            fix = f'If they are one name, quote it: "{unquote(end)} {unquote(beginning)}". Otherwise put'
-            fix = fix if beginning.type == "NAME" else "Put"
+                doubts.note(message, after, lone_name=lone[0])
+        elif beginning == "o" and source.text.startswith("o-", before) and _lone_name(left):
+            raise source.error(CIRCLE.format("This edge"), before)
+        elif source.text.endswith("<-o", 0, after) and _lone_name(right):
+            raise source.error(CIRCLE.format("This edge"), after - 1)
+        elif end.type == "NAME" and (left.arrows or right.arrows or not in_braces):
+            one_name = f'If they are one name, quote it: "{unquote(end)} {unquote(beginning)}". Otherwise put'
+            fix = one_name if beginning.type == "NAME" else "Put"
             message = f"Nothing joins `{end}` and `{beginning}`. {fix} an arrow or `;` between them."
-            doubt(message, gap[1], next(iter(lone), None))
+            are_words = end != beginning and all(
+                len(word) > 2 and word.isalpha() for word in (end, beginning)
+            )
+            doubts.note(message, before, likely=are_words, lone_name=next(iter(lone), None))
 
 
 def join_node_lists(items: list[Item], source: Source) -> list[Item]:
     """Reads commas as Graphviz does: `a, b -> c` is `{a b} -> c`."""
     joined: list[Item] = []
     for item in items:
-        match joined[-2:]:
-            case [Chain(attributes=None) as left, Token() as comma] if comma == "," and isinstance(
-                item, Chain
-            ):
-                end, beginning = left.operands[-1], item.operands[0]
-                if not isinstance(end, Block) and isinstance(beginning, Token | Port):
-                    if left.arrows and item.arrows and end != beginning:
-                        message = (
-                            "Graphviz reads this comma as joining two nodes into a group, not as ending a "
-                            "statement. Write `;` for two statements, or braces around a group."
-                        )
-                        raise source.error(message, start(comma))
-                    if not (left.arrows and item.arrows):
-                        operands: list[Operand] = left.operands
-                        operands[-1:] = [_listed(end, beginning), *item.operands[1:]]
-                        joined[-2:] = [Chain(operands, left.arrows or item.arrows, item.attributes)]
-                        continue
-        joined.append(item)
+        match [*joined[-2:], item]:
+            case [Chain(attributes=None) as left, Token(value=",") as comma, Chain() as right]:
+                joined[-2:] = _across_comma(left, comma, right, source)
+            case _:
+                joined.append(item)
     return joined
 
 
-def _listed(earlier: Token | Port | Names, name: Token | Port) -> Names:
-    names = earlier if isinstance(earlier, Names) else Names([earlier])
-    names.members.append(name)
-    return names
+def _across_comma(left: Chain, comma: Token, right: Chain, source: Source) -> list[Item]:
+    end, beginning = left.operands[-1], right.operands[0]
+    if isinstance(end, Block) or not isinstance(beginning, Token | Port):
+        return [left, comma, right]
+    if left.arrows and right.arrows:
+        if end == beginning and right.attributes is None:
+            return [left, comma, right]
+        message = (
+            "Graphviz reads this comma as joining two nodes into a group, not as ending a statement. "
+            "Write `;` for two statements, or braces around a group."
+        )
+        raise source.error(message, start(comma))
+    names = end if isinstance(end, Names) else Names([end])
+    names.members.append(beginning)
+    left.operands[-1:] = [names, *right.operands[1:]]
+    return [Chain(left.operands, left.arrows or right.arrows, right.attributes)]
 
 
 def _neighbours(items: list[Item]) -> Iterator[tuple[Chain, bool, Chain]]:

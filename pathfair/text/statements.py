@@ -113,6 +113,7 @@ GRAMMAR = Grammar(
         ),
         (r"[}\]]", "Either something is missing before this bracket, or it closes nothing."),
         (r"[*^]", "A formula only lists causes, as in `y ~ a + b`. " + _QUOTE_IT),
+        (r"(?:(?<=dagitty)|(?<=dagify)|(?<=grViz))\(", "Give the graph alone, without the R call around it."),
         (r"\+", "A group is written `{a b} -> c`, and a formula `c ~ a + b`. " + _QUOTE_IT),
         (r"#", "A comment needs a space before its `#`. " + _QUOTE_IT),
         (r"@", "If this is dagitty's old format, load it in dagitty and save it again. " + _QUOTE_IT),

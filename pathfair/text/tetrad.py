@@ -27,7 +27,7 @@ def read(source: Source) -> Declaration:
     for tail, link, rest in edges:
         head, properties = parts.groups() if (parts := _HEAD.fullmatch(rest)) else (rest, "")
         for name, spot in (str(tail), start(tail)), (head, start(rest)):
-            collector.require(name, spot) if lines else collector.add_node(name, spot)
+            collector.add_node(collector.require(name, spot) if lines else name, spot)
         collector.add_edge(str(tail), head, _DIRECTIONS.get(link, "circle"), start(link))
         if "pl" in properties:
             message = "`pl` says that this edge may be confounded. It is read as not: add `<->` if it is."

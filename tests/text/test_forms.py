@@ -1,0 +1,132 @@
+"""Every form, from files as people save them."""
+
+import contextlib
+import random
+
+import networkx
+import pytest
+
+from pathfair import Graph, GraphError
+
+EXPECTED = Graph([("age", "job type"), ("age", "pay"), ("job type", "pay")])
+FORMS = {
+    "bare": '# a study\nage -> {"job type" pay}\n"job type" -> pay\n',
+    "dagitty": 'dag {\nbb="0,0,1,1"\nage [pos="0,1"]\nage -> "job type" -> pay\nage -> pay\n}\n',
+    "dot": '// a study\ndigraph G {\nnode [shape=box];\nage -> "job type";\n{age "job type"} -> pay;\n}\n',
+    "formulas": "pay ~ age + `job type`\n`job type` ~ age\n",
+    "model string": "[age][pay|age:job type]\n[job type|age]\n",
+    "printed model string": '[1] "[age][pay|age:job type][job type|age]"\n',
+    "tetrad": (
+        "Graph Nodes:\nage;job type;pay\n\nGraph Edges:\n1. age --> job type dd nl\n2. pay <-- age\n"
+        "3. job type --> pay\n\nGraph Attributes:\nBIC: -12.5\n"
+    ),
+    "gml": (
+        'Creator "me"\ngraph [\ndirected 1\nnode [ id 0 label "age" ]\nnode [ id 1 label "job&#32;type" ]\n'
+        'node [ id pay ]\nedge [ source 0 target 1 ]\nedge [ source 0 target "pay" ]\n'
+        "edge [ source 1 target pay ]\n]\n"
+    ),
+    "csv": "from,to\nage,job type\nage,pay\njob type,pay\n",
+    "csv from R": '"","from","to"\n"1","age","job type"\n"2","age","pay"\n"3","job type","pay"\n',
+    "csv, effect first": "Child;Parent\njob type;age\npay;age\n;\npay;job type\n",
+    "csv with no header": "age\tjob type\nage\tpay\njob type\tpay\n",
+}
+SAVED = {
+    "plain": str,
+    "byte order mark": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "blank lines": lambda text: "\n \n" + text.replace("\n", "\n\n"),
+    "trailing spaces": lambda text: text.replace("\n", "  \n"),
+    "indented": lambda text: "  " + text.replace("\n", "\n  "),
+    "no last newline": str.rstrip,
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", FORMS)
+def test_any_form_however_saved(form, tmp_path):
+    for how, save in SAVED.items():
+        text = save(FORMS[form])
+        (tmp_path / "graph.txt").write_bytes(text.encode())
+        assert Graph.read(tmp_path / "graph.txt") == Graph(text) == EXPECTED, how
+
+
+def test_tetrad_hidden_causes():
+    graph = Graph("a log\nGraph Nodes:\na,b,(u)\nGraph Edges:\n1. u --> a\n2. a <-> b")
+    assert graph == Graph([("u", "a")], bidirected=[("a", "b")], hidden="u")
+
+
+def test_gml_that_networkx_writes():
+    written = networkx.DiGraph([('R&D "é"', "연령"), ("연령", "a]#")])
+    written.nodes["연령"]["observed"] = "no"
+    assert Graph("\n".join(networkx.generate_gml(written))) == Graph(list(written.edges), hidden="연령")
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("[income][b|incme]", "column 12.*Did you mean `income`"),
+        ("[a][a]", "twice"),
+        ("[a|b][b|a]", "cycle"),
+        ("[a][b|a|c]", "model string"),
+        ("Graph Nodes:\na;b\nGraph Edges:\n1. a o-> b", "Line 4.*circle"),
+        ("Graph Nodes:\na;b\nGraph Edges:\n1. a --- b", "undirected"),
+        ("Graph Nodes:\na;income\nGraph Edges:\n1. a --> incme", "Did you mean `income`"),
+        ("Graph Edges:\n1. a --> b\nGraph Attributes:\nGraph Edges:\n1. b --> c", "Line"),
+        ("graph [ node [ id 0 ] ]", "undirected"),
+        ("graph [ directed 1 node [ id 0 ] edge [ source 0 target 1 ] ]", "No node has the id `1`"),
+        ('graph [ directed 1 node [ id 0 label "a" ] node [ id 1 label "a" ] ]', "twice"),
+        ("graph [ directed 1 node [ id 0 ] ] edge [ source 0 target 1 ]", "inside"),
+        ("graph [ directed 1 node [ id 0 ] egde [ source 0 target 1 ] ]", "Did you mean `edge`"),
+        ("first,second\na,b", "header or an edge"),
+        ("from,to,type\na,b,both", "two columns"),
+        ("from,to\na,b\nc,", "Line 3"),
+        ("from,to\na,b,c", "Line 2"),
+        ('from,to\na,"b', "not valid CSV"),
+        (",a,b\na,0,1\nb,0,0", "header"),
+        (" \n# nothing\n", "empty"),
+    ],
+)
+def test_refusals(text, reason):
+    with pytest.raises(GraphError, match=reason):
+        Graph(text)
+
+
+def test_files_that_cannot_be_read(tmp_path):
+    (tmp_path / "wide.dot").write_text("a -> b", encoding="utf-16")
+    (tmp_path / "bad.dot").write_text("a -> b\nb -- c")
+    for path, reason in [
+        (tmp_path / "wide.dot", "not UTF-8"),
+        (tmp_path / "bad.dot", "bad.dot, line 2, column 3"),
+        (tmp_path / "wid.dot", "Did you mean `wide.dot`"),
+        (tmp_path, "Cannot read"),
+        ("a -> b", "Give the text itself"),
+        (None, "path"),
+    ]:
+        with pytest.raises(GraphError, match=reason):
+            Graph.read(path)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("form", FORMS)
+def test_mutated_text_gives_a_graph_or_a_graph_error(form):
+    rng = random.Random(form)
+    pieces = [
+        *"{}[]()<>-~=+,;:|\"'`\\#/*@o \t\r\n\0é→",
+        "->",
+        "<->",
+        "subgraph",
+        "edge",
+        "[latent]",
+        "label=",
+    ]
+    for _ in range(600):
+        text = FORMS[form]
+        for _ in range(rng.randint(1, 3)):
+            cut, other = rng.randrange(len(text) + 1), rng.randrange(len(text) + 1)
+            insert = rng.choice(["", rng.choice(pieces), text[other : other + 8]])
+            text = text[:cut] + insert + text[cut + rng.choice([0, 1, 5]) :]
+        graph = None
+        with contextlib.suppress(GraphError):
+            graph = Graph(text)
+        assert graph is None or Graph(graph.to_dagitty()) == graph, text
