@@ -69,7 +69,7 @@ class _Reader:
         self.collector = Collector(source)
         self.doubts = Doubts(self.collector, wrapped=self.wrapped)
         self.expanded = 0
-        self.first_spots: dict[str, int] = {}
+        self.first_spots = self.collector.first_spots
         self.settings: list[Attribute] = []
         self.defaults_keywords: list[Token] = []
 
@@ -155,7 +155,6 @@ class _Reader:
         return self._enter(operand, scope)
 
     def _introduce(self, name: str, spot: int, scope: _Scope) -> None:
-        self.first_spots[name] = spot
         self.collector.add_node(name, spot, _in_force(scope.node_defaults))
         if "\n" in name:
             self.doubts.note("This name runs over several lines. Is a quote missing?", spot)

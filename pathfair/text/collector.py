@@ -7,6 +7,7 @@ from typing import Any
 from pathfair.errors import suggest
 from pathfair.text.declaration import Declaration, Edge, Marks
 from pathfair.text.limits import MAX_EDGES, TOO_MANY_EDGES
+from pathfair.text.names import twins
 from pathfair.text.source import Source
 
 # Attributes that pathfair understands, under their canonical keys: see pathfair.text.attributes.
@@ -34,6 +35,7 @@ class Collector:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.nodes: dict[str, Meaning] = {}
+        self.first_spots: dict[str, int] = {}
         self.edges: dict[Edge, int | None] = {}
         self.bidirected: dict[frozenset[str], Edge] = {}
         self.unfair: dict[Edge, None] = {}
@@ -42,6 +44,8 @@ class Collector:
     def add_node(self, name: str, spot: int | None, meaning: Meaning = PLAIN) -> None:
         if not name:
             raise self.source.error("A node's name is empty.", spot)
+        if spot is not None:
+            self.first_spots.setdefault(name, spot)
         earlier = self.nodes.get(name)
         self.nodes[name] = {**earlier, **meaning} if earlier else meaning
 
@@ -84,6 +88,9 @@ class Collector:
             self.warnings.setdefault(message, spot)
 
     def declaration(self) -> Declaration:
+        for earlier, name in twins(self.first_spots):
+            message = f"{name!r} and {earlier!r} are read as two nodes. If they are one, type them alike."
+            self.warn(message, self.first_spots[name])
         marked = {name: meaning for name, meaning in self.nodes.items() if meaning}
 
         def having(key: str) -> dict[str, Any]:

@@ -6,9 +6,10 @@ follows Graphviz's `\n` and `\N`.
 
 import html
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
+from unicodedata import normalize
 
 QUOTES = "\"'`"
 DEFAULTS_KEYWORDS = frozenset({"node", "edge", "graph"})
@@ -43,6 +44,16 @@ def quoted(text: str) -> str:
 def spelled(name: str) -> str:
     """A name as dagitty and DOT both read it, quoted only if need be."""
     return name if name.isascii() and name.isidentifier() and name.lower() not in _KEYWORDS else quoted(name)
+
+
+def twins(names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Names that differ only by case, a final stop, spacing or Unicode form. `x` beside `X` is usual."""
+    by_look: dict[str, str] = {}
+    for name in names:
+        look = "".join(filter(str.isprintable, normalize("NFKC", name))).strip().removesuffix(".")
+        earlier = by_look.setdefault(look.casefold() if len(look) > 2 else look, name)
+        if earlier != name:
+            yield earlier, name
 
 
 def first_typo(suspects: Iterable[str], known: Collection[str]) -> tuple[str, str] | None:

@@ -126,6 +126,8 @@ def test_refuses_at_the_spot(marked, reason):
         ("u [role=latent]", r"Did you mean `\[latent\]`"),
         ("a [outcome=binary]", "yes or no"),
         ("a -> b [latent]", "marks a node"),
+        ("Age -> a; age -> b", "two nodes"),
+        ("\u00e9 -> a; e\u0301 -> b", "two nodes"),
         ("a [unfair]", "marks an edge"),
         ("a -> x[1]", "quote the name"),
         ("a -> b -> c [unfair]", "each edge"),
