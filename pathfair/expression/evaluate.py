@@ -1,0 +1,226 @@
+"""The exact value of an expression under the empirical distribution of a discrete table.
+
+Everything is evaluated at *points*: rows of values for the free slots. A sum grows its points one law at a
+time, along the values that the data holds, and contracts each slot once no factor needs it. So the joint
+table is never built, and only a cell that carries weight can be reported as empty.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from pathfair.errors import DataError, OverlapError
+from pathfair.expression.frames import Floats, Ints, as_frame, as_weights, factorize, refuse, require
+from pathfair.expression.levels import find, find_groups, find_positive
+from pathfair.expression.nodes import (
+    NOTHING,
+    Add,
+    Expression,
+    Indicator,
+    Mean,
+    Mul,
+    Named,
+    Pool,
+    Prob,
+    Slot,
+    Slots,
+    Sum,
+    Tilt,
+    Value,
+    bound,
+    names_of,
+    nuisance_of,
+    prob,
+    split,
+    walk,
+)
+
+Points = Mapping[Slot, Ints]
+
+
+def evaluate(expression: Expression, data: Any, weights: Any) -> float | Floats:
+    frame = as_frame(data)
+    nodes = list(walk(expression))
+    names = sorted({slot.name for node in nodes for slot in node.slots})
+    require(frame, names)
+    table = _Table({name: factorize(frame[name]) for name in names}, as_weights(weights, frame))
+    is_by_row = bool(expression.free) or NOTHING in nodes
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for node in nodes:
+            if isinstance(node, Mean):
+                table.regress(nuisance_of(node))
+        values = table.value(expression, table.rows, table.size if is_by_row else 1)
+    is_undefined = ~np.isfinite(values)
+    if (is_undefined & (table.weights > 0 if is_by_row else True)).any():
+        raise OverlapError(f"The formula needs {table.gap}.")
+    return np.where(is_undefined, 0.0, values) if is_by_row else float(values[0])
+
+
+def _cells(columns: Sequence[Ints], size: int) -> Ints:
+    """A number for each distinct row of the columns, counting from zero."""
+    cells = np.zeros(size, dtype=np.intp)
+    for column in columns:
+        if cells.max(initial=0) > 2**31:
+            cells = np.unique(cells, return_inverse=True)[1]
+        cells = cells * (column.max(initial=0) + 1) + column
+    return np.unique(cells, return_inverse=True)[1]
+
+
+def _take(points: Points, index: Ints) -> dict[Slot, Ints]:
+    return {slot: column[index] for slot, column in points.items()}
+
+
+class _Table:
+    def __init__(self, columns: Mapping[str, tuple[list[Any], Ints]], weights: Floats) -> None:
+        for name, (_, codes) in columns.items():
+            refuse(codes < 0, name, "missing")
+        self.levels = {name: levels for name, (levels, _) in columns.items()}
+        self.rows = {Slot(name): codes for name, (_, codes) in columns.items()}
+        self.weights, self.size = weights, len(weights)
+        # The latest reason why a value came out undefined.
+        self.gap = "a division by zero"
+        self.regress = cache(self._regress)
+
+    def value(self, node: Expression, points: Points, size: int) -> Floats:
+        match node:
+            case Add(terms):
+                return sum((number * self.value(term, points, size) for term, number in terms), np.zeros(size))
+            case Mul(factors):
+                return self._product(factors, points, size)
+            case Sum(_, body):
+                return self._sum(body, {slot: points[slot] for slot in node.free}, size)
+            case Pool(tilt, body):
+                return self._sum(prob(tilt.of) * body, {slot: points[slot] for slot in node.free}, size)
+            case Named(_, body):
+                return self.value(body, points, size)
+            case Value(name, positive):
+                levels, codes = self.levels[name], points[Slot(name)]
+                label = find_positive(positive, levels, name)
+                return np.array(levels, dtype=float)[codes] if label is None else 1.0 * (codes == label)
+            case Indicator(level):
+                return 1.0 * (points[Slot(level.name)] == self._codes(level, points, size))
+            case Prob(of, given):
+                return self._law(of, given, self.weights, points, size)
+            case Tilt(of, given, law):
+                tilted = self.weights * self.value(law, self.rows, self.size)
+                return self._law(of, (), self.weights, points, size) / self._law(of, given, tilted, points, size)
+            case Mean():
+                return self._mean(node, points, size)
+        return np.zeros(size)
+
+    def _codes(self, slot: Slot, points: Points, size: int) -> Ints:
+        if not slot.is_fixed:
+            return points[slot]
+        levels = self.levels[slot.name]
+        reference, comparison = slot.value if isinstance(slot.value, tuple) else (slot.value, None)
+        if slot.role == "is":
+            return np.full(size, find(slot.value, levels, slot.name, "level"))
+        base, others = find_groups(reference, comparison, levels, slot.name)
+        if len(others) > 1 and slot.role == "s1":
+            raise DataError(f"`{slot.name}` has {len(levels)} groups: give the effect one `comparison`.")
+        return np.full(size, base if slot.role == "s0" else others[0])
+
+    def _match(self, slots: Slots, points: Points, size: int) -> tuple[Ints, Ints]:
+        """The cell of each row of the data, and of each point."""
+        columns = [np.concatenate([self.rows[Slot(s.name)], self._codes(s, points, size)]) for s in slots]
+        cells = _cells(columns, self.size + size)
+        return cells[: self.size], cells[self.size :]
+
+    def _totals(self, slots: Slots, amounts: Sequence[Floats], points: Points, size: int) -> list[Floats]:
+        """For each point, the total of each amount over the rows in its cell."""
+        of_rows, of_points = self._match(slots, points, size)
+        return [np.bincount(of_rows, amount, self.size + size)[of_points] for amount in amounts]
+
+    def _ratio(self, above: Floats, below: Floats, given: Slots, points: Points) -> Floats:
+        if not below.all():
+            point = int(np.argmin(below != 0))
+            cell = (f"{s.name} = {self.levels[s.name][self._codes(s, points, len(below))[point]]}" for s in given)
+            self.gap = f"rows with {', '.join(cell)}, and the data has none"
+        return above / below
+
+    def _law(self, of: Slots, given: Slots, weights: Floats, points: Points, size: int) -> Floats:
+        [above], [below] = (self._totals(slots, [weights], points, size) for slots in (of + given, given))
+        return self._ratio(above, below, given, points)
+
+    def _regress(self, node: Mean) -> tuple[Floats, list[Floats], str]:
+        """The rows' weights, their weighted targets for each value of s′, and why a target is undefined."""
+        weights = np.where(self.weights > 0, self.weights * self.value(node.law, self.rows, self.size), 0.0)
+        targets = []
+        for code in range(len(self.levels[node.shadow[0].name]) if node.shadow else 1):
+            points = self.rows | dict.fromkeys(bound(names_of(node.shadow)), np.full(self.size, code))
+            targets.append(np.where(weights != 0, weights * self.value(node.body, points, self.size), 0.0))
+        return weights, targets, self.gap
+
+    def _mean(self, node: Mean, points: Points, size: int) -> Floats:
+        weights, targets, gap = self.regress(nuisance_of(node))
+        below, *totals = self._totals(node.given, [weights, *targets], points, size)
+        above = np.array(totals)[points[node.shadow[0]], np.arange(size)] if node.shadow else totals[0]
+        if np.isnan(above).any():
+            self.gap = gap
+        return self._ratio(above, below, node.given, points)
+
+    def _product(self, factors: Sequence[tuple[Expression, int]], points: Points, size: int) -> Floats:
+        """Zero times anything is zero, so each factor is evaluated only where the product still counts."""
+        product = np.ones(size)
+        for factor, power in sorted(factors, key=lambda pair: (not isinstance(pair[0], Indicator), pair[1] < 0)):
+            live = np.flatnonzero(product)
+            points_here = {slot: points[slot][live] for slot in factor.free}
+            product[live] *= self.value(factor, points_here, len(live)) ** power
+        return product
+
+    def _sum(self, body: Expression, points: Points, size: int) -> Floats:
+        """The sum over every free slot of the body that the points leave open."""
+        number, powers = split(body)
+        steps = list(_in_causal_order([factor**power for factor, power in powers]))
+        last_use = {slot: position for position, factor in enumerate(steps) for slot in factor.free}
+        origins = _cells(list(points.values()), size)
+        first = np.unique(origins, return_index=True)[1]
+        state, origin, mass = _take(points, first), np.arange(len(first)), np.full(len(first), float(number))
+        for position, factor in enumerate(steps):
+            for slots, known in _draws(factor, factor.free.difference(state)):
+                index, values = self._draw(slots, known, state, len(mass))
+                state, origin, mass = _take(state, index) | values, origin[index], mass[index]
+            mass = mass * self.value(factor, state, len(mass))
+            live = np.flatnonzero(mass)
+            state = {slot: column[live] for slot, column in state.items() if last_use.get(slot, 0) > position}
+            cells = _cells([origin[live], *state.values()], len(live))
+            kept = np.unique(cells, return_index=True)[1]
+            state, origin, mass = _take(state, kept), origin[live][kept], np.bincount(cells, mass[live])
+        return np.bincount(origin, mass, len(first))[origins].astype(float)
+
+    def _draw(self, slots: Slots, known: Slots, points: Points, size: int) -> tuple[Ints, dict[Slot, Ints]]:
+        """A copy of each point for each value that the data shows for `slots` beside its `known` ones."""
+        of_rows, of_points = self._match(known, points, size)
+        columns = {slot: self.rows[Slot(slot.name)] for slot in slots}
+        options = np.unique(_cells([of_rows, *columns.values()], self.size), return_index=True)[1]
+        start = np.searchsorted(of_rows[options], of_points)
+        # A point with no row keeps one copy, so that its empty cell is noticed.
+        counts = np.maximum(np.searchsorted(of_rows[options], of_points, "right") - start, 1)
+        index = np.repeat(np.arange(size), counts)
+        offsets = np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
+        return index, _take(columns, options.take(start[index] + offsets, mode="clip"))
+
+
+def _draws(factor: Expression, new: frozenset[Slot]) -> list[tuple[Slots, Slots]]:
+    """A law draws its own slots together, given its others. Any other new slot takes every value."""
+    own = tuple(slot for slot in factor.of if slot in new) if isinstance(factor, Prob) else ()
+    draws: list[tuple[Slots, Slots]] = [((slot,), ()) for slot in sorted(new.difference(own))]
+    return [*draws, (own, tuple(slot for slot in factor.slots if slot not in own))] if own else draws
+
+
+def _in_causal_order(factors: Sequence[Expression]) -> Iterator[Expression]:
+    """Each factor after the laws of its slots, and each chain finished before another starts."""
+    source = {slot: factor for factor in factors if isinstance(factor, Prob) for slot in factor.of}
+    position = {factor: index for index, factor in enumerate(factors)}
+    seen: set[Expression] = set()
+    pending = [(factor, False) for factor in reversed(factors)]
+    while pending:
+        factor, is_ready = pending.pop()
+        if is_ready:
+            yield factor
+        elif factor not in seen:
+            seen.add(factor)
+            needs = sorted({source[slot] for slot in factor.free if slot in source}, key=position.__getitem__)
+            pending += [(factor, True), *((need, False) for need in reversed(needs))]

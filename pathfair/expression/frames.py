@@ -1,0 +1,91 @@
+"""Data frames as users bring them, read in one place for every entry point."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from pathfair.errors import DataError, listing, suggest
+from pathfair.expression.levels import in_order
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Frame = nw.DataFrame[Any]
+Series = nw.Series[Any]
+
+
+def as_frame(data: Any, names: Iterable[str] | None = None) -> Frame:
+    """A pandas or polars frame, a mapping of columns, or an array whose columns are called `names`."""
+    if isinstance(data, Mapping) or not nw.dependencies.is_into_dataframe(data):
+        return nw.from_native(_to_pandas(data, names), eager_only=True)
+    if nw.dependencies.is_pandas_dataframe(data):
+        data = data.rename(columns=str).reset_index(drop=True)
+        if data.columns.has_duplicates:
+            raise DataError(f"The data has several columns called {listing(set(data.columns[data.columns.duplicated()]))}.")
+    frame: Frame = nw.from_native(data, eager_only=True)
+    return frame
+
+
+def _to_pandas(data: Any, names: Iterable[str] | None) -> Any:
+    import pandas as pd
+
+    is_named = isinstance(data, Mapping) or getattr(getattr(data, "dtype", None), "names", None)
+    if not is_named and names is None:
+        raise DataError(
+            f"The data must be a data frame, not {type(data).__name__}. For an array, name its columns with `names=[...]`."
+        )
+    try:
+        frame = pd.DataFrame(data, columns=None if is_named else list(names or ()))
+    except (TypeError, ValueError) as error:
+        raise DataError(f"The data does not make a table with these column names: {error}") from error
+    return frame.rename(columns=str).infer_objects().reset_index(drop=True)
+
+
+def require(frame: Frame, names: Iterable[str]) -> None:
+    present = frame.columns
+    if missing := [name for name in names if name not in present]:
+        raise DataError(f"The data has no column {listing(missing)}.{suggest(missing[0], present)}")
+
+
+def factorize(series: Series) -> tuple[list[Any], Ints]:
+    """The distinct values in order, and each row's position among them, or −1 where it is missing."""
+    import pandas as pd
+
+    is_pandas = series.implementation.is_pandas()
+    codes, found = pd.factorize(series.to_native() if is_pandas else series.to_pandas())
+    values = [value.item() if isinstance(value, np.generic) else value for value in found.tolist()]
+    levels = in_order(values)
+    position = {level: index for index, level in enumerate(levels)}
+    return levels, np.array([*(position[value] for value in values), -1], dtype=np.intp)[codes]
+
+
+def refuse(is_bad: NDArray[np.bool_], column: str, what: str) -> None:
+    if count := int(is_bad.sum()):
+        raise DataError(
+            f"`{column}` has {count:,} {what} value{'s' * (count > 1)}, the first in row {is_bad.argmax() + 1:,}. "
+            "No row is dropped for you: remove or fill them first."
+        )
+
+
+def as_weights(weights: Any, frame: Frame) -> Floats:
+    """Row weights, given as numbers or as a column's name, scaled to average one."""
+    if not len(frame):
+        raise DataError("The data has no rows.")
+    if weights is None:
+        return np.ones(len(frame))
+    name = "weights"
+    if isinstance(weights, str):
+        require(frame, [weights])
+        name, weights = weights, frame[weights].to_numpy()
+    try:
+        values = np.asarray(weights, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"`{name}` must be numbers: {error}") from error
+    if values.shape != (len(frame),):
+        raise DataError(f"There are {len(frame):,} rows, but the weights have the shape {values.shape}.")
+    refuse(~np.isfinite(values) | (values < 0), name, "missing, infinite or negative")
+    if not values.any():
+        raise DataError("Every weight is zero.")
+    return np.asarray(values / values.mean())

@@ -1,0 +1,242 @@
+"""One printer for every notation."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pathfair.expression.nodes import (
+    ONE,
+    Add,
+    Expression,
+    Indicator,
+    Mean,
+    Mul,
+    Named,
+    Output,
+    Pool,
+    Prob,
+    Slot,
+    Slots,
+    Sum,
+    Tilt,
+    Value,
+    nuisance_of,
+    prob,
+    split,
+    walk,
+)
+from pathfair.expression.notation import UNICODE, Notation
+from pathfair.expression.symbols import Scope, Symbols
+
+Equation = tuple[str, str]
+
+_SHORT_BRACKETS = re.compile(r"[(\[][^()\[\]]{1,48}[)\]]|(?<= [−+/·*-]) ")
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    """Something to learn from data. Its `name` is the key for `nuisances={...}`."""
+
+    name: str
+    definition: str
+    inputs: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return self.name if self.name == self.definition else f"{self.name} = {self.definition}"
+
+
+class Printer:
+    """Prints some expressions with one set of symbols."""
+
+    def __init__(self, roots: Sequence[Expression], notation: Notation) -> None:
+        self.notation = notation
+        self.symbols = Symbols(roots, notation)
+
+    def show(self, node: Expression) -> str:
+        """The node, by its name if it has one."""
+        return self._show(node, {})
+
+    def write(self, node: Expression) -> str:
+        """The node, written out."""
+        return self._expand(node, {})
+
+    def definitions(self, root: Expression, known: Iterable[Expression] = ()) -> list[Equation]:
+        """An equation for each name in `root` that is not in `known`."""
+        used = {nuisance_of(node) for node in walk(root)}
+        used -= {nuisance_of(node) for node in walk(*known)}
+        return [
+            (self._call(node, {}) if isinstance(node, Add) or self._is_shadowed(node) else name, self.write(node))
+            for node, name in self.symbols.definitions.items()
+            if node in used and not isinstance(node, Named)
+        ]
+
+    def _is_shadowed(self, node: Expression) -> bool:
+        return isinstance(node, Mean) and bool(node.shadow)
+
+    def _show(self, node: Expression, scope: Scope) -> str:
+        is_named = (nuisance_of(node) if isinstance(node, Mean) else node) in self.symbols.definitions
+        return self._call(node, scope) if is_named else self._expand(node, scope)
+
+    def _call(self, node: Expression, scope: Scope) -> str:
+        name = self.symbols.definitions[nuisance_of(node)]
+        slots = node.slots
+        if isinstance(node, Add):
+            slots = tuple(dict.fromkeys(s for term in node.children for s in _slots_in(term) if s in node.free))
+        return f"{name}({self._list(slots, scope)})" if slots else name
+
+    def _expand(self, node: Expression, scope: Scope) -> str:
+        notation = self.notation
+        match node:
+            case Add(terms) if terms:
+                signed = [
+                    f"{notation.minus if number < 0 else '+'} {self._product(term, abs(number), scope)}"
+                    for term, number in terms
+                ]
+                return " ".join(signed).removeprefix("+ ").replace(f"{notation.minus} ", notation.minus, terms[0][1] < 0)
+            case Mul():
+                return self._product(node, 1, scope)
+            case Sum(over, body):
+                return self._sum(over, body, scope)
+            case Pool(tilt, body):
+                return self._sum(tilt.of, prob(tilt.of) * body, scope)
+            case Value(name):
+                return self.symbols.variable(name)
+            case Indicator(level):
+                return notation.indicator % (self.symbols.slot(Slot(level.name), scope), self.symbols.slot(level, scope))
+            case Prob(of, given):
+                return f"p({self._given(self._list(of, scope), given, scope)})"
+            case Mean(body, given, law):
+                inside = self._given(self._show(body, {}), given, scope)
+                return notation.mean % inside if law is ONE else notation.weighted_mean % (self._law(law), inside)
+            case Output(_, given):
+                return f"{self.symbols.letter('f')}({self._list(given, scope)})"
+            case Tilt(of, given, law):
+                density = "p" if law is ONE else f"p_{{{self._law(law)}}}"
+                below = f"{density}({self._given(self._list(of, scope), given, scope)})"
+                return (notation.fraction or "%s / %s") % (f"p({self._list(of, scope)})", below)
+            case Named(_, body):
+                return self._expand(body, scope)
+        return "0"
+
+    def _law(self, law: Expression) -> str:
+        return self.notation.beside.join(self.symbols.definitions[tilt] for tilt, _ in split(law)[1])
+
+    def _sum(self, over: Slots, body: Expression, scope: Scope) -> str:
+        inner = dict(scope)
+        for slot in over:
+            inner[slot] = self.symbols.bind(slot, scope)
+        text = self._bracket(body, inner) if isinstance(body, Add) else self._show(body, inner)
+        return self.notation.sum % (self.notation.comma.join(inner[slot][0] for slot in over), text)
+
+    def _product(self, term: Expression, number: float, scope: Scope) -> str:
+        notation = self.notation
+        factors = sorted(split(term)[1], key=lambda factor: isinstance(factor[0], Sum | Pool))
+        above = [(factor, power) for factor, power in factors if power > 0]
+        below = [(factor, -power) for factor, power in factors if power < 0]
+        lead = [f"{number:.12g}"] if number != 1 or not factors else []
+        if not below:
+            return notation.beside.join([*lead, *self._factors(above, scope, is_closed=False)])
+        # Each divisor goes under the law of the same variables, or the indicator, that it corrects.
+        parts, rest = lead, list(above)
+        for divisor in below:
+            matches = [factor for factor in rest if _goes_over(factor[0], divisor[0])]
+            top = sorted(matches, key=lambda factor: _distance(factor[0], divisor[0]))[:1]
+            rest = [factor for factor in rest if factor not in top]
+            parts.append(self._fraction(top, divisor, scope))
+        return notation.times.join([*parts, *self._factors(rest, scope, is_closed=False)])
+
+    def _fraction(self, top: Sequence[tuple[Expression, int]], divisor: tuple[Expression, int], scope: Scope) -> str:
+        template = self.notation.fraction
+        above, below = (
+            self._show(side[0][0], scope) if template and side[0][1] == 1 else self._factors(side, scope, True)[0]
+            for side in (top or [(ONE, 1)], [divisor])
+        )
+        return (template or "%s / %s") % (above, below)
+
+    def _factors(self, factors: Sequence[tuple[Expression, int]], scope: Scope, is_closed: bool) -> list[str]:
+        """A sum reaches to the end of its term, so only the last one of an open product needs no brackets."""
+        written = []
+        for position, (factor, power) in enumerate(factors, start=1):
+            is_open = position == len(factors) and power == 1 and not is_closed
+            needs_brackets = isinstance(factor, Add) or (isinstance(factor, Sum | Pool) and not is_open)
+            text = self._bracket(factor, scope) if needs_brackets else self._show(factor, scope)
+            written.append(text if power == 1 else self.notation.power % (text, power))
+        return written
+
+    def _bracket(self, node: Expression, scope: Scope) -> str:
+        text = self._show(node, scope)
+        return text if node in self.symbols.definitions else self.notation.brackets % text
+
+    def _given(self, subject: str, given: Slots, scope: Scope) -> str:
+        return f"{subject}{self.notation.bar}{self._list(given, scope)}" if given else subject
+
+    def _list(self, slots: Slots, scope: Scope) -> str:
+        return ", ".join(self.symbols.slot(slot, scope) for slot in slots)
+
+
+def _slots_in(node: Expression) -> Iterable[Slot]:
+    return node.slots or (slot for child in node.children for slot in _slots_in(child))
+
+
+def _goes_over(factor: Expression, divisor: Expression) -> bool:
+    if isinstance(divisor, Prob) and isinstance(factor, Indicator):
+        return divisor.of == (factor.level,)
+    return not isinstance(divisor, Prob) or isinstance(factor, Prob)
+
+
+def _distance(factor: Expression, divisor: Expression) -> tuple[bool, int]:
+    return not isinstance(factor, Indicator | Sum), len(factor.free ^ divisor.free)
+
+
+def wrap(line: str, width: int | None, indent: int = 0) -> str:
+    """Break a formula before its operators, and inside brackets only when they are long."""
+    if width is None or len(line) <= width:
+        return line
+    tied = _SHORT_BRACKETS.sub(lambda found: found[0].replace(" ", "\0"), line)
+    lines = textwrap.wrap(tied, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(lines).replace("\0", " ")
+
+
+def where(equations: Sequence[Equation], width: int | None, indent: int) -> list[str]:
+    return [
+        wrap(f"{' ' * indent}{'     ' if position else 'where'} {name} = {value}", width, indent + 10)
+        for position, (name, value) in enumerate(equations)
+    ]
+
+
+def aligned(rows: Iterable[str]) -> str:
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+
+
+def _standing_alone(expression: Expression, notation: Notation) -> tuple[str, list[Equation]]:
+    printer = Printer([expression], notation)
+    names = printer.symbols.definitions
+    named = [(names[node], printer.write(node)) for node in names if isinstance(node, Named)]
+    return printer.show(expression), printer.definitions(expression) + named
+
+
+def as_text(expression: Expression, notation: Notation, width: int | None) -> str:
+    formula, equations = _standing_alone(expression, notation)
+    return "\n".join([wrap(formula, width, 4), *where(equations, width, 2)])
+
+
+def as_latex(expression: Expression, notation: Notation) -> str:
+    formula, equations = _standing_alone(expression, notation)
+    rows = [rf"&\quad {name} = {value}" for name, value in equations]
+    return aligned([f"&{formula}", *rows]) if rows else formula
+
+
+def list_nuisances(*roots: Expression, notation: Notation = UNICODE) -> dict[Expression, Nuisance]:
+    """Each nuisance of the expressions, keyed by its function of the row."""
+    printer = Printer(roots, notation)
+    found = {}
+    for node in printer.symbols.nodes:
+        if isinstance(node, Prob | Tilt) or (isinstance(node, Mean) and node.given):
+            function = nuisance_of(node)
+            if function not in found:
+                definition = printer.write(function)
+                inputs = function.given if isinstance(function, Prob | Mean) else function.slots
+                name = printer.symbols.definitions.get(function, definition)
+                found[function] = Nuisance(name, definition, tuple(slot.name for slot in inputs))
+    return found

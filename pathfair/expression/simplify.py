@@ -1,0 +1,99 @@
+"""Sums of products, made short. Every rewrite keeps the value under the graph's model."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+
+from pathfair.expression.nodes import (
+    ONE,
+    Expression,
+    Mean,
+    Prob,
+    Slot,
+    Slots,
+    Sum,
+    mean,
+    multiply,
+    names_of,
+    prob,
+    split,
+    summed,
+)
+
+# Whether the first variables are independent of the second, given the third.
+Independence = Callable[[Collection[str], Collection[str], Collection[str]], bool]
+
+
+def sum_out(over: Slots, product: Expression, independent: Independence) -> Expression:
+    """Σ over some slots of a product: merge laws, drop what sums to one, and pull out the rest."""
+    number, powers = split(product)
+    factors = [factor**power for factor, power in powers]
+    remaining = list(over)
+    while _absorb(remaining, factors, independent):
+        pass
+    for inside, slots in _components(remaining, factors):
+        factors = [factor for factor in factors if factor not in inside]
+        factors.insert(0, _nest(slots, inside))
+    return number * multiply(factors)
+
+
+def contrast(first: Sequence[Expression], second: Sequence[Expression]) -> Expression:
+    """The difference of two products, with the factors that they share pulled out."""
+    shared = set(first).intersection(second)
+    left, right = (multiply(factor for factor in arm if factor not in shared) for arm in (first, second))
+    return multiply([left - right, *(factor for factor in first if factor in shared)])
+
+
+def _absorb(over: list[Slot], factors: list[Expression], independent: Independence) -> bool:
+    """Sum out one slot that only a law, and at most one other conditional, mention."""
+    uses = Counter(slot for factor in factors for slot in factor.free)
+    for source in factors:
+        if not isinstance(source, Prob):
+            continue
+        for slot in source.of:
+            if slot not in over or uses[slot] > 2:
+                continue
+            rest = tuple(other for other in source.of if other != slot)
+            user = next((other for other in factors if other is not source and slot in other.free), None)
+            merged = ONE if user is None else _merge(user, slot, rest + source.given, independent)
+            if merged is not None:
+                replacements = {source: prob(rest, source.given), user: merged}
+                factors[:] = [new for old in factors if (new := replacements.get(old, old)) is not ONE]
+                over.remove(slot)
+                return True
+    return False
+
+
+def _merge(user: Expression, slot: Slot, context: Slots, independent: Independence) -> Expression | None:
+    """Σ_v user(· | v, a) p(v | context) = user(· | a, context), if each side can take the other's conditions."""
+    if not isinstance(user, Prob | Mean) or slot not in user.given:
+        return None
+    subject = names_of(user.of if isinstance(user, Prob) else user.body.slots)
+    kept = tuple(other for other in user.given if other != slot)
+    gained = tuple(other for other in context if other not in kept)
+    lacking = names_of(other for other in kept if other not in context)
+    everything = (*subject, *names_of(kept + gained))
+    if not (
+        len(set(everything)) == len(everything)
+        and independent(subject, names_of(gained), names_of(user.given))
+        and independent([slot.name], lacking, names_of(context))
+    ):
+        return None
+    return prob(user.of, kept + gained) if isinstance(user, Prob) else mean(user.body, kept + gained)
+
+
+def _components(over: Sequence[Slot], factors: Sequence[Expression]) -> list[tuple[list[Expression], Slots]]:
+    """The groups of factors that summed slots tie together."""
+    groups: list[set[Slot]] = []
+    for factor in factors:
+        if slots := set(factor.free.intersection(over)):
+            touching = [group for group in groups if group & slots]
+            groups = [group for group in groups if group not in touching] + [slots.union(*touching)]
+    return [
+        ([factor for factor in factors if factor.free & group], tuple(slot for slot in over if slot in group))
+        for group in groups
+    ]
+
+
+def _nest(over: Slots, factors: Sequence[Expression]) -> Expression:
+    body = multiply(factors)
+    return summed(body.over + over, body.body) if isinstance(body, Sum) else summed(over, body)

@@ -1,0 +1,116 @@
+"""A distinct symbol for every variable, level and nuisance in some expressions."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import count
+
+from pathfair.expression.nodes import (
+    ONE,
+    Add,
+    Expression,
+    Mean,
+    Mul,
+    Named,
+    Output,
+    Slot,
+    Tilt,
+    Value,
+    nuisance_of,
+    walk,
+)
+from pathfair.expression.notation import Notation
+
+# What each slot that a sum or a pool has bound is called, and with how many primes.
+Scope = Mapping[Slot, tuple[str, int]]
+
+_CAPITAL = re.compile(r"[A-OQ-Z]\d*\Z")
+
+
+class Symbols:
+    """Users' names come first; a symbol of ours that would clash with one gains primes."""
+
+    def __init__(self, roots: Sequence[Expression], notation: Notation) -> None:
+        self.notation = notation
+        self.nodes = list(walk(*roots))
+        slots = {slot for node in self.nodes for slot in node.slots}
+        self._names = {slot.name for slot in slots}
+        self._variables = {name: notation.name(name) for name in self._names}
+        self._values = {name: notation.name(self._value_name(name)) for name in self._names}
+        self._with_levels = {slot.name for slot in slots if slot.is_fixed}
+        self._taken = {*self._variables.values(), *self._values.values()}
+        self._given: dict[Hashable, str] = {}
+        self.definitions = self._name_definitions()
+
+    def variable(self, name: str) -> str:
+        return self._variables[name]
+
+    def value(self, name: str, primes: int = 0) -> str:
+        """A value of the variable, as under a sum."""
+        if not primes:
+            return self._values[name]
+        return self._claim((name, primes), self.notation.prime % self.value(name, primes - 1))
+
+    def bind(self, slot: Slot, scope: Scope) -> tuple[str, int]:
+        """The symbol for a slot under a new sum, primed apart from those of the sums around it."""
+        outer = [scope[other][1] for other in (Slot(slot.name), Slot(slot.name, "bound")) if other in scope]
+        is_ambiguous = slot.role == "row" and self._values[slot.name] == self._variables[slot.name]
+        primes = max(outer) + 1 if outer else int(is_ambiguous or slot.name in self._with_levels)
+        return self.value(slot.name, primes), primes
+
+    def slot(self, slot: Slot, scope: Scope) -> str:
+        if slot in scope:
+            return scope[slot][0]
+        if not slot.is_fixed:
+            return self.variable(slot.name) if slot.role == "row" else self.value(slot.name, 1)
+        if slot.role == "is":
+            return self.notation.name(str(slot.value))
+        return self._claim(slot, self.notation.index(self._values[slot.name], int(slot.role[1])))
+
+    def letter(self, letter: str, index: int = 0) -> str:
+        """One of our own symbols, such as Θ or μ₂."""
+        symbol = self.notation.symbols.get(letter, letter)
+        return self._claim(("letter", letter, index), self.notation.index(symbol, index) if index else symbol)
+
+    def _claim(self, owner: Hashable, symbol: str) -> str:
+        if owner not in self._given:
+            while symbol in self._taken:
+                symbol = self.notation.prime % symbol
+            self._taken.add(symbol)
+            self._given[owner] = symbol
+        return self._given[owner]
+
+    def _value_name(self, name: str) -> str:
+        return name.lower() if _CAPITAL.match(name) and name.lower() not in self._names else name
+
+    def _name_definitions(self) -> dict[Expression, str]:
+        """Name each regression and tilt, and each contrast that is regressed, in order of dependence."""
+        letters: dict[Expression, str] = {}
+        with_outcome: set[Expression] = set()
+        for node in self.nodes:
+            if isinstance(node, Value | Output) or not with_outcome.isdisjoint(node.children):
+                with_outcome.add(node)
+            if isinstance(node, Tilt):
+                letters[node] = "ρ"
+            elif isinstance(node, Mean) and not _reads_well_in_place(node):
+                if isinstance(node.body, Add) and node in with_outcome:
+                    letters[node.body] = "δ"
+                letters[nuisance_of(node)] = _letter(node.body) if node in with_outcome else "w"
+        totals = Counter(letters.values())
+        numbers = {letter: count(1) for letter in totals}
+        named = {
+            node: self.letter(letter, next(numbers[letter]) if totals[letter] > 1 else 0)
+            for node, letter in letters.items()
+        }
+        return named | {node: self.letter(node.symbol) for node in self.nodes if isinstance(node, Named)}
+
+
+def _reads_well_in_place(node: Mean) -> bool:
+    """A plain average, or the outcome regression inside a formula for Θ."""
+    if not node.slots:
+        return True
+    return isinstance(node.body, Value) and node.law is ONE and all(slot.role != "row" for slot in node.given)
+
+
+def _letter(body: Expression) -> str:
+    return "ψ" if isinstance(body, Value) else "η" if isinstance(body, Mul) else "μ"
