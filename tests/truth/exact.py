@@ -56,7 +56,11 @@ class ExactModel:
         for node in rng.permutation(with_parents).tolist():
             noises[node] += prod(noises.values()) < NOISE_BUDGET
         for node in rng.permutation(question.order).tolist():
-            if sizes[node] == 2 and rng.random() < 0.25 and prod(noises.values()) < NOISE_BUDGET / 10:
+            if (
+                node != question.sensitive
+                and rng.random() < 0.25
+                and prod(noises.values()) < NOISE_BUDGET / 10
+            ):
                 sizes[node] += 1
                 noises[node] += 1
         mechanisms = {
