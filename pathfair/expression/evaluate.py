@@ -86,7 +86,9 @@ class _Table:
     def value(self, node: Expression, points: Points, size: int) -> Floats:
         match node:
             case Add(terms):
-                return sum((number * self.value(term, points, size) for term, number in terms), np.zeros(size))
+                return sum(
+                    (number * self.value(term, points, size) for term, number in terms), np.zeros(size)
+                )
             case Mul(factors):
                 return self._product(factors, points, size)
             case Sum(_, body):
@@ -105,7 +107,9 @@ class _Table:
                 return self._law(of, given, self.weights, points, size)
             case Tilt(of, given, law):
                 tilted = self.weights * self.value(law, self.rows, self.size)
-                return self._law(of, (), self.weights, points, size) / self._law(of, given, tilted, points, size)
+                return self._law(of, (), self.weights, points, size) / self._law(
+                    of, given, tilted, points, size
+                )
             case Mean():
                 return self._mean(node, points, size)
         return np.zeros(size)
@@ -136,7 +140,9 @@ class _Table:
     def _ratio(self, above: Floats, below: Floats, given: Slots, points: Points) -> Floats:
         if not below.all():
             point = int(np.argmin(below != 0))
-            cell = (f"{s.name} = {self.levels[s.name][self._codes(s, points, len(below))[point]]}" for s in given)
+            cell = (
+                f"{s.name} = {self.levels[s.name][self._codes(s, points, len(below))[point]]}" for s in given
+            )
             self.gap = f"rows with {', '.join(cell)}, and the data has none"
         return above / below
 
@@ -164,7 +170,9 @@ class _Table:
     def _product(self, factors: Sequence[tuple[Expression, int]], points: Points, size: int) -> Floats:
         """Zero times anything is zero, so each factor is evaluated only where the product still counts."""
         product = np.ones(size)
-        for factor, power in sorted(factors, key=lambda pair: (not isinstance(pair[0], Indicator), pair[1] < 0)):
+        for factor, power in sorted(
+            factors, key=lambda pair: (not isinstance(pair[0], Indicator), pair[1] < 0)
+        ):
             live = np.flatnonzero(product)
             points_here = {slot: points[slot][live] for slot in factor.free}
             product[live] *= self.value(factor, points_here, len(live)) ** power

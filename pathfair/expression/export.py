@@ -41,7 +41,8 @@ def to_dict(expression: Expression) -> dict[str, Any]:
         return value if isinstance(value, str | int | float | None) else str(value)
 
     nodes = [
-        {"type": type(node).__name__} | {field.name: plain(getattr(node, field.name)) for field in fields(node)}
+        {"type": type(node).__name__}
+        | {field.name: plain(getattr(node, field.name)) for field in fields(node)}
         for node in positions
     ]
     return {"nodes": nodes, "root": positions[expression]}
@@ -79,7 +80,9 @@ def to_sympy(expression: Expression) -> Any:
                 over = node.over if isinstance(node, Sum) else node.tilt.of
                 body = node.body if isinstance(node, Sum) else prob(over) * node.body
                 inner = {**scope, **{slot: symbols.bind(slot, scope) for slot in over}}
-                limits = [(symbol(s, inner), 0, sympy.Symbol(f"n_{symbols.variable(s.name)}") - 1) for s in over]
+                limits = [
+                    (symbol(s, inner), 0, sympy.Symbol(f"n_{symbols.variable(s.name)}") - 1) for s in over
+                ]
                 return sympy.Sum(convert(body, inner), *limits)
             case Named(name, body):
                 return convert(body, scope) if body.free else sympy.Symbol(symbols.letter(name))

@@ -7,12 +7,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-_GREEK = {"Θ": "Theta", "φ": "phi", "ψ": "psi", "μ": "mu", "δ": "delta", "η": "eta", "ρ": "rho", "λ": "lambda"}
+_GREEK = {
+    "Θ": "Theta",
+    "φ": "phi",
+    "ψ": "psi",
+    "μ": "mu",
+    "δ": "delta",
+    "η": "eta",
+    "ρ": "rho",
+    "λ": "lambda",
+}
 _PLAIN_NAME = re.compile(r"(?![\d.]+\Z)[\w.]+(-[\w.]+)*\Z")
 _LETTER_AND_NUMBER = re.compile(r"([A-Za-z])(\d*)\Z", re.ASCII)
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
-_LATEX_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa mu nu xi pi rho sigma tau phi chi psi omega"
+_LATEX_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa mu nu xi pi rho sigma tau phi chi psi omega"
+)
 _LATEX_ACCENTS = {
     "\u0300": "grave", "\u0301": "acute", "\u0302": "hat", "\u0303": "tilde", "\u0304": "bar",
     "\u0306": "breve", "\u0307": "dot", "\u0308": "ddot", "\u030a": "mathring", "\u030c": "check",

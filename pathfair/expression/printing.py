@@ -66,7 +66,10 @@ class Printer:
         used = {nuisance_of(node) for node in walk(root)}
         used -= {nuisance_of(node) for node in walk(*known)}
         return [
-            (self._call(node, {}) if isinstance(node, Add) or self._is_shadowed(node) else name, self.write(node))
+            (
+                self._call(node, {}) if isinstance(node, Add) or self._is_shadowed(node) else name,
+                self.write(node),
+            )
             for node, name in self.symbols.definitions.items()
             if node in used and not isinstance(node, Named)
         ]
@@ -82,7 +85,9 @@ class Printer:
         name = self.symbols.definitions[nuisance_of(node)]
         slots = node.slots
         if isinstance(node, Add):
-            slots = tuple(dict.fromkeys(s for term in node.children for s in _slots_in(term) if s in node.free))
+            slots = tuple(
+                dict.fromkeys(s for term in node.children for s in _slots_in(term) if s in node.free)
+            )
         return f"{name}({self._list(slots, scope)})" if slots else name
 
     def _expand(self, node: Expression, scope: Scope) -> str:
@@ -93,7 +98,11 @@ class Printer:
                     f"{notation.minus if number < 0 else '+'} {self._product(term, abs(number), scope)}"
                     for term, number in terms
                 ]
-                return " ".join(signed).removeprefix("+ ").replace(f"{notation.minus} ", notation.minus, terms[0][1] < 0)
+                return (
+                    " ".join(signed)
+                    .removeprefix("+ ")
+                    .replace(f"{notation.minus} ", notation.minus, terms[0][1] < 0)
+                )
             case Mul():
                 return self._product(node, 1, scope)
             case Sum(over, body):
@@ -103,12 +112,19 @@ class Printer:
             case Value(name):
                 return self.symbols.variable(name)
             case Indicator(level):
-                return notation.indicator % (self.symbols.slot(Slot(level.name), scope), self.symbols.slot(level, scope))
+                return notation.indicator % (
+                    self.symbols.slot(Slot(level.name), scope),
+                    self.symbols.slot(level, scope),
+                )
             case Prob(of, given):
                 return f"p({self._given(self._list(of, scope), given, scope)})"
             case Mean(body, given, law):
                 inside = self._given(self._show(body, {}), given, scope)
-                return notation.mean % inside if law is ONE else notation.weighted_mean % (self._law(law), inside)
+                return (
+                    notation.mean % inside
+                    if law is ONE
+                    else notation.weighted_mean % (self._law(law), inside)
+                )
             case Output(_, given):
                 return f"{self.symbols.letter('f')}({self._list(given, scope)})"
             case Tilt(of, given, law):
@@ -146,10 +162,14 @@ class Printer:
             parts.append(self._fraction(top, divisor, scope))
         return notation.times.join([*parts, *self._factors(rest, scope, is_closed=False)])
 
-    def _fraction(self, top: Sequence[tuple[Expression, int]], divisor: tuple[Expression, int], scope: Scope) -> str:
+    def _fraction(
+        self, top: Sequence[tuple[Expression, int]], divisor: tuple[Expression, int], scope: Scope
+    ) -> str:
         template = self.notation.fraction
         above, below = (
-            self._show(side[0][0], scope) if template and side[0][1] == 1 else self._factors(side, scope, True)[0]
+            self._show(side[0][0], scope)
+            if template and side[0][1] == 1
+            else self._factors(side, scope, True)[0]
             for side in (top or [(ONE, 1)], [divisor])
         )
         return (template or "%s / %s") % (above, below)
@@ -194,7 +214,9 @@ def wrap(line: str, width: int | None, indent: int = 0) -> str:
     if width is None or len(line) <= width:
         return line
     tied = _SHORT_BRACKETS.sub(lambda found: found[0].replace(" ", "\0"), line)
-    lines = textwrap.wrap(tied, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False)
+    lines = textwrap.wrap(
+        tied, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
+    )
     return "\n".join(lines).replace("\0", " ")
 
 

@@ -84,6 +84,12 @@ class Admg:
                 memberships.setdefault(node, []).append(position)
         return memberships
 
+    def siblings(self, node: str) -> set[str]:
+        """The other variables that share a hidden cause with this one."""
+        return {other for position in self.memberships.get(node, ()) for other in self.groups[position]} - {
+            node
+        }
+
     def district(self, start: Iterable[str], within: Container[str]) -> set[str]:
         found = set(start)
         queue = list(found)
@@ -92,7 +98,9 @@ class Admg:
             for position in self.memberships.get(node, ()):
                 if position not in opened:
                     opened.add(position)
-                    joined = [other for other in self.groups[position] if other in within and other not in found]
+                    joined = [
+                        other for other in self.groups[position] if other in within and other not in found
+                    ]
                     found.update(joined)
                     queue += joined
         return found
@@ -114,25 +122,36 @@ class Admg:
         """What screens `nodes` off from the rest of `past`, an ancestral set that they end."""
         return self.with_parents(self.district(nodes, past)).difference(nodes)
 
-    def connected(self, start: Collection[str], candidates: Collection[str], given: Collection[str]) -> set[str]:
-        """The fewest `candidates` that, with `given`, m-separate `start` from the other candidates.
+    def boundary(
+        self, start: Collection[str], through: Container[str], ancestral: Container[str]
+    ) -> set[str]:
+        """Where a search from `start` stops, if it goes on only `through` some nodes of an ancestral set.
 
-        This searches the moral graph of the ancestors, where a district and its parents form a clique.
+        The search is of that set's moral graph, in which a district and its parents form a clique.
         """
-        blocked = {*candidates, *given}
-        ancestors = reach([*start, *blocked], self.parents)
         found = set(start)
         queue = list(found)
         opened: set[str] = set()
         for node in queue:
             for member in (node, *self.children[node]):
-                if member in ancestors and member not in opened:
-                    district = self.district([member], ancestors)
-                    opened |= district
-                    joined = self.with_parents(district) - found
-                    found |= joined
-                    queue += joined - blocked
-        return found.intersection(candidates)
+                if member in ancestral and member not in opened:
+                    district = self.district([member], ancestral) if member in self.memberships else (member,)
+                    opened.update(district)
+                    for joined in district:
+                        for other in (joined, *self.parents[joined]):
+                            if other not in found:
+                                found.add(other)
+                                if other in through:
+                                    queue.append(other)
+        return found.difference(queue)
+
+    def connected(
+        self, start: Collection[str], candidates: Collection[str], given: Collection[str]
+    ) -> set[str]:
+        """The fewest `candidates` that, with `given`, m-separate `start` from the other candidates."""
+        ancestral = reach([*start, *candidates, *given], self.parents)
+        through = ancestral.difference(candidates, given)
+        return self.boundary(start, through, ancestral).intersection(candidates)
 
     def independent(self, first: Collection[str], second: Collection[str], given: Collection[str]) -> bool:
         return not first or not second or not self.connected(first, second, given)

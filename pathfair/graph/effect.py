@@ -142,7 +142,9 @@ def _levels(reference: object, comparison: object, positive: object) -> tuple[ob
 
 
 def _name_patterns(patterns: Sequence[Pattern], limit: int = 4) -> str:
-    names = [show(pattern) if len(pattern) > 1 else f"paths through {pattern[0]}" for pattern in patterns[:limit]]
+    names = [
+        show(pattern) if len(pattern) > 1 else f"paths through {pattern[0]}" for pattern in patterns[:limit]
+    ]
     if len(patterns) > limit:
         names.append(f"{len(patterns) - limit:,} more")
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -34,7 +34,9 @@ def _read_pattern(graph: Graph, pattern: object, role: str) -> Pattern:
     if isinstance(pattern, tuple | list):
         names = pattern
         if any("->" in str(name) and str(name) not in graph.parents for name in names):
-            raise GraphError(f"A tuple is one pattern, made of names. Give several {role} patterns in a list.")
+            raise GraphError(
+                f"A tuple is one pattern, made of names. Give several {role} patterns in a list."
+            )
     else:
         names = [pattern] if str(pattern) in graph.parents else _split(str(pattern))
     if not names or "" in names:

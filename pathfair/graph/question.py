@@ -1,14 +1,15 @@
 """An effect as identification sees it: a projected graph whose edges out of S carry labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pathfair.errors import GraphError, NotIdentifiedError, listing
+from pathfair.expression.nodes import Slot
 from pathfair.graph.admg import Admg, observed_ends, reach
 from pathfair.graph.effect import Effect
 from pathfair.graph.graph import Graph
-from pathfair.graph.paths import Paths
+from pathfair.graph.paths import Label, Paths
 from pathfair.graph.patterns import known_node
 
 
@@ -69,6 +70,24 @@ class Question:
     @property
     def outcome(self) -> str:
         return self.effect.outcome
+
+    @cached_property
+    def levels(self) -> tuple[Slot, Slot]:
+        """The slots for s₀ and s₁. A reference that is left out depends on the comparison."""
+        groups = self.effect.reference, self.effect.comparison
+        return Slot(self.sensitive, "s0", groups), Slot(self.sensitive, "s1", groups)
+
+    @cached_property
+    def labels(self) -> Mapping[str, frozenset[Label]]:
+        """For each child of S in the declared graph, the labels of the paths that start with that edge."""
+        return self.paths.first_labels()
+
+    def labels_of(self, children: Iterable[str]) -> frozenset[Label]:
+        return frozenset[Label]().union(*(self.labels.get(child, ()) for child in children))
+
+    @property
+    def has_unfair_path(self) -> bool:
+        return any("unfair" in self.labels_of(children) for _, children in self.entries)
 
     @cached_property
     def relevant(self) -> set[str]:

@@ -118,7 +118,8 @@ class Question:
         return found
 
     def graph(self):
-        return pf.Graph(self.edges, bidirected=self.bidirected, hidden=self.hidden, nodes=self.observed)
+        nodes = [*self.observed, *self.hidden]
+        return pf.Graph(self.edges, bidirected=self.bidirected, hidden=self.hidden, nodes=nodes)
 
     def effect(self, **changes):
         arguments = {

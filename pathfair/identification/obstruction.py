@@ -1,0 +1,116 @@
+"""The three ways in which an effect can fail to be identified.
+
+A *recanting witness* is a node that would have to see both levels of S (Avin, Shpitser and Pearl 2005). A
+*recanting district* is a set of variables with shared hidden causes that would (Shpitser 2013). A *hedge*
+is confounding of S that no adjustment removes (Shpitser and Pearl 2006). There is no other way to fail.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from pathfair.errors import NotIdentifiedError
+from pathfair.graph.admg import Admg
+from pathfair.graph.patterns import Pattern
+from pathfair.graph.question import Question
+
+Edges = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Nodes joined by hidden causes, in which each node but the `roots` has one child."""
+
+    nodes: tuple[str, ...]
+    edges: Edges
+    bidirected: Edges
+    roots: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Obstruction:
+    """Why an effect is not identified. A hedge has two forests; the other kinds have two clashing paths."""
+
+    kind: Literal["recanting witness", "recanting district", "hedge"]
+    nodes: tuple[str, ...]
+    unfair_path: Pattern | None = None
+    fair_path: Pattern | None = None
+    forest: Forest | None = None
+    subforest: Forest | None = None
+
+
+def find_obstruction(question: Question) -> Obstruction | None:
+    """The first obstruction, or None if the effect is identified."""
+    seen = frozenset[str]().union(*question.labels.values())
+    if "unfair" not in seen:
+        return None
+    if "fair" in seen and (clash := _find_witness(question) or _find_district(question)):
+        return clash
+    return find_hedge(question)
+
+
+def require_identified(question: Question) -> None:
+    """Raise a `NotIdentifiedError` that gives the reason and the repairs, unless the effect is identified."""
+    if obstruction := find_obstruction(question):
+        from pathfair.identification.reasons import refusal
+
+        raise NotIdentifiedError(refusal(question, obstruction))
+
+
+def _find_witness(question: Question) -> Obstruction | None:
+    mixed = [child for child, labels in question.labels.items() if len(labels) > 1]
+    if not mixed:
+        return None
+    unfair, fair = _clashing_paths(question, [min(mixed)])
+    parting = next(place for place, node in enumerate(unfair) if node != fair[place])
+    return Obstruction("recanting witness", (unfair[parting - 1],), unfair, fair)
+
+
+def _find_district(question: Question) -> Obstruction | None:
+    for district, children in question.entries:
+        if len(question.labels_of(children)) > 1:
+            return Obstruction(
+                "recanting district", tuple(sorted(district)), *_clashing_paths(question, children)
+            )
+    return None
+
+
+def _clashing_paths(question: Question, children: Collection[str]) -> tuple[Pattern, Pattern]:
+    return next(question.paths.examples("unfair", children)), next(question.paths.examples("fair", children))
+
+
+def find_hedge(question: Question) -> Obstruction | None:
+    """A hedge holds S and a child of S, so only the districts of Y* inside that of S are searched."""
+    admg, sensitive = question.admg, question.sensitive
+    if not any(sensitive in admg.parents[node] for node in admg.district([sensitive], admg.parents)):
+        return None
+    own = admg.district([sensitive], question.ancestors)
+    for district in admg.districts(own & question.relevant, question.relevant):
+        if (hull := admg.hull(district, own)) != district:
+            roots, nodes = tuple(sorted(district)), tuple(sorted(hull))
+            inner = _span(admg, roots[:1], district)
+            forest = Forest(nodes, _drain(admg, roots, hull), inner + _span(admg, roots, hull), roots)
+            return Obstruction("hedge", nodes, forest=forest, subforest=Forest(roots, (), inner, roots))
+    return None
+
+
+def _drain(admg: Admg, roots: Collection[str], within: set[str]) -> Edges:
+    """One edge out of each other node, along a shortest way to the roots."""
+    edges, queue, left = [], list(roots), within.difference(roots)
+    for node in queue:
+        for parent in sorted(left.intersection(admg.parents[node])):
+            left.remove(parent)
+            edges.append((parent, node))
+            queue.append(parent)
+    return tuple(sorted(edges))
+
+
+def _span(admg: Admg, start: Collection[str], within: set[str]) -> Edges:
+    """The fewest bidirected edges that join every other node to `start`."""
+    edges, queue, left = [], list(start), within.difference(start)
+    for node in queue:
+        for other in sorted(left & admg.siblings(node)) if left else ():
+            left.remove(other)
+            edges.append((node, other))
+            queue.append(other)
+    return tuple(edges)
