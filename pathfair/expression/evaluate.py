@@ -43,9 +43,10 @@ Points = Mapping[Slot, Ints]
 def evaluate(expression: Expression, data: Any, weights: Any) -> float | Floats:
     frame = as_frame(data)
     nodes = list(walk(expression))
-    names = sorted({slot.name for node in nodes for slot in node.slots})
+    slots = {slot for node in nodes for slot in node.slots}
+    names = sorted(set(names_of(slots)))
     require(frame, names)
-    table = _Table({name: factorize(frame[name]) for name in names}, as_weights(weights, frame))
+    table = _Table({name: factorize(frame[name]) for name in names}, as_weights(weights, frame), slots)
     is_by_row = bool(expression.free) or NOTHING in nodes
     with np.errstate(divide="ignore", invalid="ignore"):
         for node in nodes:
@@ -56,6 +57,20 @@ def evaluate(expression: Expression, data: Any, weights: Any) -> float | Floats:
     if (is_undefined & (table.weights > 0 if is_by_row else True)).any():
         raise OverlapError(f"The formula needs {table.gap}.")
     return np.where(is_undefined, 0.0, values) if is_by_row else float(values[0])
+
+
+def _code(level: Slot, values: Sequence[Any], slots: set[Slot]) -> int:
+    """The position of a level among its column's values. Left out, s₀ is the first that s₁ is not."""
+    if level.role == "is":
+        return find(level.value, values, level.name, "level")
+    pairs: list[Any] = [slot.value for slot in (level, *slots) if slot[:2] == (level.name, "s1")]
+    if level.role == "s0":
+        pairs = [pair for pair in pairs if pair[0] == level.value] or [(level.value, None)]
+    reference, comparison = pairs[0]
+    base, others = find_groups(reference, comparison, values, level.name)
+    if len(others) > 1 and level.role == "s1":
+        raise DataError(f"`{level.name}` has {len(values)} groups: give the effect one `comparison`.")
+    return base if level.role == "s0" else others[0]
 
 
 def _cells(columns: Sequence[Ints], size: int) -> Ints:
@@ -73,12 +88,15 @@ def _take(points: Points, index: Ints) -> dict[Slot, Ints]:
 
 
 class _Table:
-    def __init__(self, columns: Mapping[str, tuple[list[Any], Ints]], weights: Floats) -> None:
+    def __init__(
+        self, columns: Mapping[str, tuple[list[Any], Ints]], weights: Floats, slots: set[Slot]
+    ) -> None:
         for name, (_, codes) in columns.items():
             refuse(codes < 0, name, "missing")
         self.levels = {name: levels for name, (levels, _) in columns.items()}
         self.rows = {Slot(name): codes for name, (_, codes) in columns.items()}
         self.weights, self.size = weights, len(weights)
+        self.fixed = {slot: _code(slot, self.levels[slot.name], slots) for slot in slots if slot.is_fixed}
         # The latest reason why a value came out undefined.
         self.gap = "a division by zero"
         self.regress = cache(self._regress)
@@ -102,7 +120,7 @@ class _Table:
                 label = find_positive(positive, levels, name)
                 return np.array(levels, dtype=float)[codes] if label is None else 1.0 * (codes == label)
             case Indicator(level):
-                return 1.0 * (points[Slot(level.name)] == self._codes(level, points, size))
+                return np.where(points[Slot(level.name)] == self._codes(level, points, size), 1.0, 0.0)
             case Prob(of, given):
                 return self._law(of, given, self.weights, points, size)
             case Tilt(of, given, law):
@@ -115,16 +133,7 @@ class _Table:
         return np.zeros(size)
 
     def _codes(self, slot: Slot, points: Points, size: int) -> Ints:
-        if not slot.is_fixed:
-            return points[slot]
-        levels = self.levels[slot.name]
-        reference, comparison = slot.value if isinstance(slot.value, tuple) else (slot.value, None)
-        if slot.role == "is":
-            return np.full(size, find(slot.value, levels, slot.name, "level"))
-        base, others = find_groups(reference, comparison, levels, slot.name)
-        if len(others) > 1 and slot.role == "s1":
-            raise DataError(f"`{slot.name}` has {len(levels)} groups: give the effect one `comparison`.")
-        return np.full(size, base if slot.role == "s0" else others[0])
+        return np.full(size, self.fixed[slot]) if slot.is_fixed else points[slot]
 
     def _match(self, slots: Slots, points: Points, size: int) -> tuple[Ints, Ints]:
         """The cell of each row of the data, and of each point."""
@@ -135,7 +144,7 @@ class _Table:
     def _totals(self, slots: Slots, amounts: Sequence[Floats], points: Points, size: int) -> list[Floats]:
         """For each point, the total of each amount over the rows in its cell."""
         of_rows, of_points = self._match(slots, points, size)
-        return [np.bincount(of_rows, amount, self.size + size)[of_points] for amount in amounts]
+        return [np.bincount(of_rows, part, self.size + size)[of_points].astype(float) for part in amounts]
 
     def _ratio(self, above: Floats, below: Floats, given: Slots, points: Points) -> Floats:
         if not below.all():

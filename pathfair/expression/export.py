@@ -1,5 +1,6 @@
 """Expressions as JSON data and as sympy objects."""
 
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -15,6 +16,7 @@ from pathfair.expression.nodes import (
     Pool,
     Prob,
     Slot,
+    Slots,
     Sum,
     Tilt,
     Value,
@@ -27,25 +29,35 @@ from pathfair.expression.notation import ASCII
 from pathfair.expression.symbols import Scope, Symbols
 
 
+def plain(value: object, positions: Mapping[Expression, int] | None = None) -> Any:
+    """A value as JSON data, with each expression in it replaced by its position."""
+    if isinstance(value, Expression) and positions:
+        return positions[value]
+    if isinstance(value, Slot):
+        return {"name": value.name, "role": value.role} | (
+            {"value": plain(value.value)} if value.role == "is" else {}
+        )
+    if isinstance(value, dict):
+        return {key: plain(item, positions) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item, positions) for item in value]
+    # A numpy scalar has an `item`.
+    value = value.item() if hasattr(value, "item") else value
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
 def to_dict(expression: Expression) -> dict[str, Any]:
     pools = [node.tilt for node in walk(expression) if isinstance(node, Pool)]
     positions = {node: position for position, node in enumerate(walk(*pools, expression))}
-
-    def plain(value: object) -> Any:
-        if isinstance(value, Expression):
-            return positions[value]
-        if isinstance(value, Slot):
-            return {"name": value.name, "role": value.role}
-        if isinstance(value, tuple):
-            return [plain(item) for item in value]
-        return value if isinstance(value, str | int | float | None) else str(value)
-
     nodes = [
-        {"type": type(node).__name__}
-        | {field.name: plain(getattr(node, field.name)) for field in fields(node)}
+        {"type": type(node).__name__} | {field.name: getattr(node, field.name) for field in fields(node)}
         for node in positions
     ]
-    return {"nodes": nodes, "root": positions[expression]}
+    return {"nodes": plain(nodes, positions), "root": positions[expression]}
+
+
+def _by_name(slots: Slots) -> Slots:
+    return tuple(sorted(slots, key=lambda slot: slot.name))
 
 
 def to_sympy(expression: Expression) -> Any:
@@ -57,18 +69,26 @@ def to_sympy(expression: Expression) -> Any:
     def symbol(slot: Slot, scope: Scope) -> Any:
         return sympy.Symbol(symbols.slot(slot, scope))
 
-    def function_name(node: Expression) -> str:
-        def law(letter: str, *sides: tuple[str, ...]) -> str:
-            return f"{letter}_{{{'|'.join(','.join(map(symbols.variable, side)) for side in sides if side)}}}"
-
+    def applied(node: Expression, scope: Scope) -> Any:
+        """A law's arguments go in the order of their names, so that it is one function wherever it occurs."""
         match node:
             case Prob(of, given):
-                return law("p", names_of(of), names_of(given))
-            case Mean(Value(name), given) if node.law is ONE:
-                return law("E", (name,), names_of(given))
+                of, given = _by_name(of), _by_name(given)
+                name, slots = law("p", names_of(of), names_of(given)), of + given
+            case Mean(Value(outcome), given) if node.law is ONE:
+                slots = _by_name(given)
+                name = law("E", (outcome,), names_of(slots))
             case Output():
-                return symbols.letter("f")
-        return symbols.definitions.get(nuisance_of(node)) or symbols.letter("m", symbols.nodes.index(node))
+                name, slots = symbols.letter("f"), node.slots
+            case _:
+                name = symbols.definitions.get(nuisance_of(node)) or symbols.letter(
+                    "m", symbols.nodes.index(node)
+                )
+                slots = node.slots
+        return sympy.Function(name)(*(symbol(slot, scope) for slot in slots))
+
+    def law(letter: str, *sides: tuple[str, ...]) -> str:
+        return f"{letter}_{{{'|'.join(','.join(map(symbols.variable, side)) for side in sides if side)}}}"
 
     def convert(node: Expression, scope: Scope) -> Any:
         match node:
@@ -91,7 +111,7 @@ def to_sympy(expression: Expression) -> Any:
             case Indicator():
                 return sympy.KroneckerDelta(*(symbol(slot, scope) for slot in node.slots))
             case Prob() | Mean() | Tilt() | Output():
-                return sympy.Function(function_name(node))(*(symbol(slot, scope) for slot in node.slots))
+                return applied(node, scope)
         return sympy.Integer(0)
 
     return convert(expression, {})

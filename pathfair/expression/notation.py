@@ -16,6 +16,7 @@ _GREEK = {
     "η": "eta",
     "ρ": "rho",
     "λ": "lambda",
+    "ω": "omega",
 }
 _PLAIN_NAME = re.compile(r"(?![\d.]+\Z)[\w.]+(-[\w.]+)*\Z")
 _LETTER_AND_NUMBER = re.compile(r"([A-Za-z])(\d*)\Z", re.ASCII)
@@ -34,6 +35,13 @@ _LATEX_CHARACTERS = {
     **{unicodedata.lookup(f"greek small letter {name}"): rf"\{name}{{}}" for name in _LATEX_GREEK.split()},
     "λ": r"\lambda{}", "\\": r"\backslash{}", "^": r"{\wedge}", "~": r"{\sim}", "<": r"{\lt}", ">": r"{\gt}",
 }  # fmt: skip
+# The signs in our own prose, in ASCII and in LaTeX.
+_SIGNS = {
+    "→": ("->", r"\to "), "↔": ("<->", r"\leftrightarrow "), "…": ("...", r"\dots "),
+    "×": ("x", r"\times "), "′": ("'", "{}'"), "−": ("-", "-"), "|": ("|", r"\vert "),
+    **{letter: (name, rf"\{name} ") for letter, name in _GREEK.items()},
+}  # fmt: skip
+_PROSE_PIECE = re.compile(r"(?P<words>[A-Za-z0-9 .,:;()=]+)|(?P<index>[₀-₉]+)|.", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -41,9 +49,11 @@ class Notation:
     """Each template takes its parts in `%s`."""
 
     name: Callable[[str], str]
+    prose: Callable[[str], str]
     index: Callable[[str, int], str]
     symbols: Mapping[str, str]
     prime: str
+    star: str
     minus: str
     times: str
     beside: str
@@ -79,11 +89,27 @@ def _latex_character(character: str, keep_unicode: bool) -> str:
         return character if character.isalnum() else f"{{{character}}}"
     if keep_unicode and character.isprintable():
         return rf"\text{{{character}}}"
-    base, *accents = unicodedata.normalize("NFD", character)
+    base, *accents = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _LATEX_ACCENTS:
         return rf"\{_LATEX_ACCENTS[accents[0]]}{{{base}}}"
     # pdfLaTeX has no glyph for the rest.
     return f"{{[U{{+}}{ord(character):04X}]}}"
+
+
+def _ascii_prose(piece: re.Match[str]) -> str:
+    if piece["index"]:
+        return "_" + unicodedata.normalize("NFKC", piece[0])
+    if piece[0] in _SIGNS:
+        return _SIGNS[piece[0]][0]
+    return piece[0] if piece[0].isascii() else json.dumps(piece[0])[1:-1]
+
+
+def _latex_prose(piece: re.Match[str], *, keep_unicode: bool) -> str:
+    if piece["words"]:
+        return rf"\text{{{piece[0]}}}"
+    if piece["index"]:
+        return f"{{}}_{{{unicodedata.normalize('NFKC', piece[0])}}}"
+    return f"{{{_SIGNS[piece[0]][1]}}}" if piece[0] in _SIGNS else _latex_character(piece[0], keep_unicode)
 
 
 def _latex_index(symbol: str, index: int) -> str:
@@ -92,9 +118,11 @@ def _latex_index(symbol: str, index: int) -> str:
 
 UNICODE = Notation(
     name=partial(_text_name, ascii=False),
+    prose=str,
     index=lambda symbol, index: symbol + str(index).translate(_SUBSCRIPTS),
     symbols={},
     prime="%s′",
+    star="%s*",
     minus="−",
     times=" · ",
     beside=" ",
@@ -112,6 +140,7 @@ UNICODE = Notation(
 ASCII = replace(
     UNICODE,
     name=partial(_text_name, ascii=True),
+    prose=partial(_PROSE_PIECE.sub, _ascii_prose),
     index=lambda symbol, index: f"{symbol}_{index}",
     symbols=_GREEK,
     prime="%s'",
@@ -122,9 +151,11 @@ ASCII = replace(
 
 LATEX = Notation(
     name=partial(_latex_name, keep_unicode=False),
+    prose=partial(_PROSE_PIECE.sub, partial(_latex_prose, keep_unicode=False)),
     index=_latex_index,
     symbols={symbol: "\\" + name for symbol, name in _GREEK.items()},
     prime="{%s}'",
+    star="{%s}^*",
     minus="-",
     times=r" \, ",
     beside=r" \, ",
@@ -139,4 +170,8 @@ LATEX = Notation(
     indicator=r"\mathbf{1}(%s = %s)",
 )
 
-MATHJAX = replace(LATEX, name=partial(_latex_name, keep_unicode=True))
+MATHJAX = replace(
+    LATEX,
+    name=partial(_latex_name, keep_unicode=True),
+    prose=partial(_PROSE_PIECE.sub, partial(_latex_prose, keep_unicode=True)),
+)

@@ -1,7 +1,5 @@
 """One printer for every notation."""
 
-import re
-import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -24,14 +22,14 @@ from pathfair.expression.nodes import (
     nuisance_of,
     prob,
     split,
+    summed,
     walk,
 )
 from pathfair.expression.notation import UNICODE, Notation
-from pathfair.expression.symbols import Scope, Symbols
+from pathfair.expression.symbols import Scope, Symbols, reads_well_in_place
+from pathfair.expression.wrapping import wrap
 
 Equation = tuple[str, str]
-
-_SHORT_BRACKETS = re.compile(r"[(\[][^()\[\]]{1,48}[)\]]|(?<= [−+/·*-]) ")
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,10 @@ class Printer:
     def __init__(self, roots: Sequence[Expression], notation: Notation) -> None:
         self.notation = notation
         self.symbols = Symbols(roots, notation)
+        self._named_sums: dict[Expression, list[Add]] = {}
+        for node in self.symbols.definitions:
+            if isinstance(node, Add):
+                self._named_sums.setdefault(node.children[-1], []).append(node)
 
     def show(self, node: Expression) -> str:
         """The node, by its name if it has one."""
@@ -61,10 +63,13 @@ class Printer:
         """The node, written out."""
         return self._expand(node, {})
 
+    def write_open(self, node: Expression) -> str:
+        """The node as a function of the values in its bound slots, which no sum has closed."""
+        return self._expand(node, {slot: (self.symbols.value(slot.name), 0) for slot in node.free})
+
     def definitions(self, root: Expression, known: Iterable[Expression] = ()) -> list[Equation]:
         """An equation for each name in `root` that is not in `known`."""
-        used = {nuisance_of(node) for node in walk(root)}
-        used -= {nuisance_of(node) for node in walk(*known)}
+        used = _called(root) - _called(*known)
         return [
             (
                 self._call(node, {}) if isinstance(node, Add) or self._is_shadowed(node) else name,
@@ -78,7 +83,7 @@ class Printer:
         return isinstance(node, Mean) and bool(node.shadow)
 
     def _show(self, node: Expression, scope: Scope) -> str:
-        is_named = (nuisance_of(node) if isinstance(node, Mean) else node) in self.symbols.definitions
+        is_named = not reads_well_in_place(node) and _function(node) in self.symbols.definitions
         return self._call(node, scope) if is_named else self._expand(node, scope)
 
     def _call(self, node: Expression, scope: Scope) -> str:
@@ -94,15 +99,7 @@ class Printer:
         notation = self.notation
         match node:
             case Add(terms) if terms:
-                signed = [
-                    f"{notation.minus if number < 0 else '+'} {self._product(term, abs(number), scope)}"
-                    for term, number in terms
-                ]
-                return (
-                    " ".join(signed)
-                    .removeprefix("+ ")
-                    .replace(f"{notation.minus} ", notation.minus, terms[0][1] < 0)
-                )
+                return self._total(node, scope)
             case Mul():
                 return self._product(node, 1, scope)
             case Sum(over, body):
@@ -135,6 +132,27 @@ class Printer:
                 return self._expand(body, scope)
         return "0"
 
+    def _total(self, node: Add, scope: Scope) -> str:
+        """A positive term goes first, if there is one."""
+        terms = [_sign_outside(*term) for term in self._with_named_sums(node)]
+        terms.insert(0, terms.pop(next((place for place, (_, number) in enumerate(terms) if number > 0), 0)))
+        minus = self.notation.minus
+        signs = ["" if terms[0][1] > 0 else minus, *(" + " if n > 0 else f" {minus} " for _, n in terms[1:])]
+        return "".join(
+            sign + self._product(term, abs(number), scope)
+            for sign, (term, number) in zip(signs, terms, strict=True)
+        )
+
+    def _with_named_sums(self, node: Add) -> Iterable[tuple[Expression, float]]:
+        """The terms, with each group of them that has a name of its own taken as one."""
+        amounts, owners = dict(node.terms), dict[Expression, Expression]()
+        for last in reversed(node.children):
+            for part in self._named_sums.get(last, ()):
+                is_within = all(amounts.get(term) == n and term not in owners for term, n in part.terms)
+                if is_within and len(part.terms) < len(amounts):
+                    owners.update(dict.fromkeys(part.children, part))
+        return {owners.get(term, term): 1 if term in owners else n for term, n in node.terms}.items()
+
     def _law(self, law: Expression) -> str:
         return self.notation.beside.join(self.symbols.definitions[tilt] for tilt, _ in split(law)[1])
 
@@ -147,19 +165,22 @@ class Printer:
 
     def _product(self, term: Expression, number: float, scope: Scope) -> str:
         notation = self.notation
-        factors = sorted(split(term)[1], key=lambda factor: isinstance(factor[0], Sum | Pool))
+        powers = term.factors if isinstance(term, Mul) else [(term, 1)]
+        factors = sorted(powers, key=lambda factor: isinstance(factor[0], Sum | Pool))
         above = [(factor, power) for factor, power in factors if power > 0]
         below = [(factor, -power) for factor, power in factors if power < 0]
         lead = [f"{number:.12g}"] if number != 1 or not factors else []
         if not below:
             return notation.beside.join([*lead, *self._factors(above, scope, is_closed=False)])
         # Each divisor goes under the law of the same variables, or the indicator, that it corrects.
-        parts, rest = lead, list(above)
-        for divisor in below:
+        fractions, rest = [], list(above)
+        for divisor in sorted(below, key=lambda divisor: not isinstance(divisor[0], Prob)):
             matches = [factor for factor in rest if _goes_over(factor[0], divisor[0])]
             top = sorted(matches, key=lambda factor: _distance(factor[0], divisor[0]))[:1]
             rest = [factor for factor in rest if factor not in top]
-            parts.append(self._fraction(top, divisor, scope))
+            fractions.append((top, divisor))
+        fractions.sort(key=lambda fraction: not any(isinstance(top, Indicator) for top, _ in fraction[0]))
+        parts = [*lead, *(self._fraction(top, divisor, scope) for top, divisor in fractions)]
         return notation.times.join([*parts, *self._factors(rest, scope, is_closed=False)])
 
     def _fraction(
@@ -195,6 +216,20 @@ class Printer:
         return ", ".join(self.symbols.slot(slot, scope) for slot in slots)
 
 
+def _function(node: Expression) -> Expression:
+    return nuisance_of(node) if isinstance(node, Mean) else node
+
+
+def _called(*roots: Expression) -> set[Expression]:
+    return {_function(node) for node in walk(*roots) if not reads_well_in_place(node)}
+
+
+def _sign_outside(term: Expression, number: float) -> tuple[Expression, float]:
+    if isinstance(term, Sum) and split(term.body)[0] < 0:
+        return summed(term.over, -term.body), -number
+    return term, number
+
+
 def _slots_in(node: Expression) -> Iterable[Slot]:
     return node.slots or (slot for child in node.children for slot in _slots_in(child))
 
@@ -207,17 +242,6 @@ def _goes_over(factor: Expression, divisor: Expression) -> bool:
 
 def _distance(factor: Expression, divisor: Expression) -> tuple[bool, int]:
     return not isinstance(factor, Indicator | Sum), len(factor.free ^ divisor.free)
-
-
-def wrap(line: str, width: int | None, indent: int = 0) -> str:
-    """Break a formula before its operators, and inside brackets only when they are long."""
-    if width is None or len(line) <= width:
-        return line
-    tied = _SHORT_BRACKETS.sub(lambda found: found[0].replace(" ", "\0"), line)
-    lines = textwrap.wrap(
-        tied, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
-    )
-    return "\n".join(lines).replace("\0", " ")
 
 
 def where(equations: Sequence[Equation], width: int | None, indent: int) -> list[str]:

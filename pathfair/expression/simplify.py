@@ -25,22 +25,25 @@ Independence = Callable[[Collection[str], Collection[str], Collection[str]], boo
 
 def sum_out(over: Slots, product: Expression, independent: Independence) -> Expression:
     """Σ over some slots of a product: merge laws, drop what sums to one, and pull out the rest."""
-    number, powers = split(product)
-    factors = [factor**power for factor, power in powers]
-    remaining = list(over)
+    factors, remaining = factors_of(product), list(over)
     while _absorb(remaining, factors, independent):
         pass
     for inside, slots in _components(remaining, factors):
         factors = [factor for factor in factors if factor not in inside]
         factors.insert(0, _nest(slots, inside))
-    return number * multiply(factors)
+    return split(product)[0] * multiply(factors)
+
+
+def factors_of(product: Expression) -> list[Expression]:
+    """The factors with their powers, and without the number in front."""
+    return [factor**power for factor, power in split(product)[1]]
 
 
 def contrast(first: Sequence[Expression], second: Sequence[Expression]) -> Expression:
-    """The difference of two products, with the factors that they share pulled out."""
-    shared = set(first).intersection(second)
-    left, right = (multiply(factor for factor in arm if factor not in shared) for arm in (first, second))
-    return multiply([left - right, *(factor for factor in first if factor in shared)])
+    """The difference of two products of laws, with the factors that they share pulled out."""
+    left, right = (Counter(factor for part in arm for factor in factors_of(part)) for arm in (first, second))
+    difference = multiply((left - right).elements()) - multiply((right - left).elements())
+    return multiply([difference, *(left & right).elements()])
 
 
 def _absorb(over: list[Slot], factors: list[Expression], independent: Independence) -> bool:
@@ -64,7 +67,7 @@ def _absorb(over: list[Slot], factors: list[Expression], independent: Independen
 
 
 def _merge(user: Expression, slot: Slot, context: Slots, independent: Independence) -> Expression | None:
-    """Σ_v user(· | v, a) p(v | context) = user(· | a, context), if each side can take the other's conditions."""
+    """Σ_v user(· | v, a) p(v | context) = user(· | a, context), if each can take the other's conditions."""
     if not isinstance(user, Prob | Mean) or slot not in user.given:
         return None
     subject = names_of(user.of if isinstance(user, Prob) else user.body.slots)

@@ -92,10 +92,10 @@ class Symbols:
                 with_outcome.add(node)
             if isinstance(node, Tilt):
                 letters[node] = "ρ"
-            elif isinstance(node, Mean) and not _reads_well_in_place(node):
+            elif isinstance(node, Mean) and not reads_well_in_place(node):
                 if isinstance(node.body, Add) and node in with_outcome:
                     letters[node.body] = "δ"
-                letters[nuisance_of(node)] = _letter(node.body) if node in with_outcome else "w"
+                letters[nuisance_of(node)] = _letter(node.body) if node in with_outcome else "ω"
         totals = Counter(letters.values())
         numbers = {letter: count(1) for letter in totals}
         named = {
@@ -105,10 +105,10 @@ class Symbols:
         return named | {node: self.letter(node.symbol) for node in self.nodes if isinstance(node, Named)}
 
 
-def _reads_well_in_place(node: Mean) -> bool:
+def reads_well_in_place(node: Expression) -> bool:
     """A plain average, or the outcome regression inside a formula for Θ."""
-    if not node.slots:
-        return True
+    if not isinstance(node, Mean) or not node.slots:
+        return isinstance(node, Mean)
     return isinstance(node.body, Value) and node.law is ONE and all(slot.role != "row" for slot in node.given)
 
 

@@ -78,6 +78,10 @@ class Paths:
                     yield tuple(path)
                 pending += [(depth + 1, following) for following in self._by_name(self._walk[stop])]
 
+    def first_counts(self) -> dict[str, tuple[int, int]]:
+        """For each child of the sensitive attribute, how many unfair and fair paths start with that edge."""
+        return {stop[0]: self._counts[stop] for stop in self._first_stops(None)}
+
     def first_labels(self) -> dict[str, frozenset[Label]]:
         """For each child of the sensitive attribute, the labels of the paths that start with that edge.
 
@@ -106,7 +110,8 @@ class Paths:
         return sorted(stops, key=lambda stop: (stop[0] != self.outcome, stop[0]), reverse=True)
 
     def _first_stops(self, first: Collection[str] | None) -> list[Stop]:
-        return [stop for stop in next(iter(self._walk.values())) if first is None or stop[0] in first]
+        stops = next(iter(self._walk.values()))
+        return list(stops) if first is None else [stop for stop in stops if stop[0] in first]
 
     @cached_property
     def _walk(self) -> Mapping[Stop, Sequence[Stop]]:

@@ -73,9 +73,9 @@ class Question:
 
     @cached_property
     def levels(self) -> tuple[Slot, Slot]:
-        """The slots for s₀ and s₁. A reference that is left out depends on the comparison."""
-        groups = self.effect.reference, self.effect.comparison
-        return Slot(self.sensitive, "s0", groups), Slot(self.sensitive, "s1", groups)
+        """The slots for s₀ and s₁."""
+        reference, comparison = self.effect.reference, self.effect.comparison
+        return Slot(self.sensitive, "s0", reference), Slot(self.sensitive, "s1", (reference, comparison))
 
     @cached_property
     def labels(self) -> Mapping[str, frozenset[Label]]:

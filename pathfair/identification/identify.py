@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pathfair.errors import GraphError
 from pathfair.expression.nodes import Expression
@@ -16,6 +16,8 @@ from pathfair.identification.repairs import find_repairs, first_edge_groups
 if TYPE_CHECKING:
     from pathfair.gradient.derivation import Derivation
     from pathfair.show.drawing import Drawing
+    from pathfair.show.predictor import FairPredictor
+    from pathfair.show.verdict import Verdict
 
 
 class Identification:
@@ -73,11 +75,50 @@ class Identification:
         """The identified effect that calls the fewest more paths fair, if any unfair one is left."""
         return None if self.identified else self._along(find_repairs(self.question).narrower)
 
+    def explain(self, *, ascii: bool = False, width: int | None = None) -> str:
+        """The steps to the verdict: each edge's label, the districts, Tian's algorithm, the assumptions."""
+        from pathfair.show.explanation import Explanation, Text
+        from pathfair.show.page import terminal_width
+
+        return Text(Explanation(self).text(ascii=ascii, width=width or terminal_width()))
+
+    def fair_predictor(self, loss: str = "squared_error") -> "FairPredictor":
+        """ψ* in closed form, under `"squared_error"` or `"cross_entropy"`."""
+        from pathfair.show.predictor import FairPredictor
+
+        return FairPredictor(self.effect, loss)
+
+    def text(self, *, ascii: bool = False, width: int | None = None) -> str:
+        """The verdict as Unicode or plain ASCII, wrapped to `width` if that is given."""
+        return self._page.text(ascii=ascii, width=width)
+
+    def latex(self) -> str:
+        """The verdict for LaTeX's math mode. It needs the package amsmath."""
+        return self._page.latex()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as JSON data."""
+        from pathfair.show.verdict_data import to_dict
+
+        return to_dict(self)
+
     def draw(self, path: str | PathLike[str] | None = None) -> "Drawing":
         """The graph with its paths and any obstruction, saved to an SVG, PNG or PDF `path` if given."""
         from pathfair.show.drawing import draw
 
         return draw(self, path)
+
+    def __repr__(self) -> str:
+        return str(self._page)
+
+    def _repr_latex_(self) -> str | None:
+        return self._page._repr_latex_()
+
+    @property
+    def _page(self) -> "Verdict":
+        from pathfair.show.verdict import Verdict
+
+        return Verdict(self)
 
     def _along(self, children: list[str]) -> Effect | None:
         return self.effect.along_edges(children) if children else None

@@ -9,41 +9,51 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from pathfair.expression.nodes import ONE, Expression, Slot, Slots, bound, multiply
-from pathfair.graph.admg import Admg, reach
+from pathfair.graph.admg import reach
+from pathfair.identification.laws import Laws
 
 Kernel = Mapping[str, Expression]
 Summation = Callable[[Slots, Expression], Expression]
 
 
 class Step(NamedTuple):
-    """From Q[`source`], the marginal on `ancestors`, and then its factor for `district`."""
+    """The kernel of the target's district among `ancestors`."""
 
-    source: set[str]
     ancestors: set[str]
-    district: set[str]
+    kernel: Kernel
 
 
-def steps(admg: Admg, target: set[str], source: set[str]) -> Iterator[Step]:
-    """The steps from Q[source] to Q[target]. They stop short if there is a hedge."""
-    while source != target:
-        ancestors = reach(target, admg.parents, source)
-        step = Step(source, ancestors, admg.district(target, ancestors))
-        yield step
-        if step.district == source:
-            return
-        source = step.district
+def steps(laws: Laws, target: set[str], total: Summation) -> Iterator[Step]:
+    """From the observed law to Q[target]. If the last kernel is still larger, it is a hedge."""
+    admg, ancestors = laws.question.admg, laws.question.ancestors
+    if admg.district(target, ancestors) != target:
+        ancestors = reach(target, admg.parents)
+    kernel = _observed(laws, admg.district(target, ancestors))
+    yield Step(ancestors, kernel)
+    while len(ancestors := reach(target, admg.parents, kernel)) < len(kernel):
+        kernel = _narrowed(kernel, ancestors, admg.district(target, ancestors), total)
+        yield Step(ancestors, kernel)
 
 
-def take_step(kernel: Kernel, step: Step, total: Summation) -> Kernel:
-    """Each new factor is a ratio of two successive marginals of the old kernel."""
+def _observed(laws: Laws, district: set[str]) -> Kernel:
+    """A district of an ancestral set has the product of its observed conditionals as its kernel."""
+    earlier, kernel = set[str](), {}
+    for node in laws.in_order(district):
+        earlier.add(node)
+        kernel[node] = laws.of([node], laws.question.admg.blanket([node], earlier))
+    return kernel
+
+
+def _narrowed(kernel: Kernel, ancestors: set[str], district: set[str], total: Summation) -> Kernel:
+    """Each new factor is a ratio of two successive marginals of the old kernel, not of the observed law."""
     kept: dict[str, Expression] = {}
     earlier: list[str] = []
     before = ONE
     for node in kernel:
         earlier.append(node)
-        if node in step.ancestors:
-            after = _marginal(kernel, earlier, step.ancestors, total)
-            if node in step.district:
+        if node in ancestors:
+            after = _marginal(kernel, earlier, ancestors, total)
+            if node in district:
                 kept[node] = after / before
             before = after
     return kept

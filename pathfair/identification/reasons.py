@@ -5,6 +5,9 @@ from dataclasses import replace
 from itertools import islice
 from math import log10
 
+from pathfair.expression.nodes import indicator
+from pathfair.expression.notation import UNICODE
+from pathfair.expression.symbols import Symbols
 from pathfair.graph.paths import Label
 from pathfair.graph.patterns import show
 from pathfair.graph.question import Question
@@ -41,19 +44,27 @@ def route(path: Sequence[str]) -> str:
     return show(path if len(path) <= _MOST_STEPS else [*path[:end], "…", *path[-end:]])
 
 
+def level_names(question: Question) -> list[str]:
+    """s₀ and s₁, as a formula spells them."""
+    symbols = Symbols([indicator(level) for level in question.levels], UNICODE)
+    return [symbols.slot(level, {}) for level in question.levels]
+
+
 def reason(question: Question, obstruction: Obstruction) -> str:
     sensitive, nodes = question.sensitive, obstruction.nodes
     if obstruction.forest:
         forest = obstruction.forest
         return (
             f"{names(nodes)} form a hedge: hidden causes join them "
-            f"({names([' ↔ '.join(pair) for pair in forest.bidirected])}), and all lead to "
+            f"({names([' ↔ '.join(sorted(pair)) for pair in forest.bidirected])}), and all lead to "
             f"{names(forest.roots)} ({names([show(edge) for edge in forest.edges])}). No data on these "
             f"variables can tell the effect of {sensitive} from that of the hidden causes."
         )
+    reference, comparison = level_names(question)
+    unfair, fair = route(obstruction.unfair_path or ()), route(obstruction.fair_path or ())
     clash = (
-        f"would have to see {sensitive} = s₁ for the unfair path {route(obstruction.unfair_path or ())} "
-        f"and {sensitive} = s₀ for the fair path {route(obstruction.fair_path or ())}."
+        f"would have to see {sensitive} = {comparison} for the unfair path {unfair} "
+        f"and {sensitive} = {reference} for the fair path {fair}."
     )
     if obstruction.kind == "recanting witness":
         return f"{nodes[0]} is a recanting witness: it {clash}"

@@ -1,4 +1,4 @@
-"""The identified sets of paths nearest to one that is not, each given by the children of S that start them."""
+"""The identified sets of paths nearest to one that is not, as the children of S that start them."""
 
 from typing import NamedTuple
 

@@ -1,0 +1,156 @@
+"""The steps from a graph to its verdict, as a referee would ask for them."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pathfair.expression.nodes import Expression, multiply
+from pathfair.expression.notation import Notation
+from pathfair.expression.printing import Printer
+from pathfair.expression.simplify import sum_out
+from pathfair.graph.paths import LABELS
+from pathfair.graph.patterns import show
+from pathfair.identification import reasons
+from pathfair.identification.kernels import Kernel, steps
+from pathfair.identification.laws import Laws
+from pathfair.show.page import BLANK, Formula, Line, Page, Prose
+from pathfair.show.verdict import heading
+
+if TYPE_CHECKING:
+    from pathfair.identification.identify import Identification
+
+
+class Text(str):
+    """A string that shows itself without quotes at a prompt and in Jupyter."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Explanation(Page):
+    def __init__(self, result: "Identification") -> None:
+        self.result, self.question = result, result.question
+
+    def _lines(self, notation: Notation) -> Iterator[Line]:
+        question, obstruction = self.question, self.result.obstruction
+        sections: dict[str, Iterable[Line]] = {}
+        if question.paths.count():
+            sections[f"Label each edge out of {question.sensitive} by the paths that start with it."] = (
+                self._labels()
+            )
+        if question.has_unfair_path and not (obstruction and obstruction.kind == "recanting witness"):
+            if question.effect.graph.hidden:
+                sections["Project the hidden nodes away."] = self._projection()
+            sections["Find the districts, and the level that each sees."] = self._districts()
+            if not obstruction or obstruction.forest:
+                sections["Find each district's kernel Q by Tian's algorithm."] = self._kernels(notation)
+        sections["Conclude."] = self._conclusion(notation)
+        sections["Assumptions."] = self._assumptions()
+        yield Prose(heading(self.result), 0)
+        for place, (title, lines) in enumerate(sections.items(), start=1):
+            yield from (BLANK, Prose(f"{place}. {title}", 0), *lines)
+
+    def _labels(self) -> Iterator[Line]:
+        paths = self.question.paths
+        for child, counts in sorted(paths.first_counts().items()):
+            shares = {label: count for label, count in zip(LABELS, counts, strict=True) if count}
+            label = "mixed" if len(shares) > 1 else min(shares)
+            tally = " and ".join(f"{reasons.number(count)} {kind}" for kind, count in shares.items())
+            plural = "s" * (sum(counts) > 1)
+            yield Prose(f"{show([paths.sensitive, child])} is {label}: it starts {tally} path{plural}.")
+
+    def _projection(self) -> Iterator[Line]:
+        admg, graph = self.question.admg, self.question.effect.graph
+        for node in sorted(self.question.ancestors):
+            for parent in sorted(set(admg.parents[node]).difference(graph.parents[node])):
+                yield Prose(f"{show([parent, node])} stands for the paths between them through hidden nodes.")
+        for group in sorted({tuple(sorted(group)) for group in admg.groups}):
+            yield Prose(f"{_set(group)} share a hidden cause.")
+        yield Prose("No hidden node appears from here on.")
+
+    def _districts(self) -> Iterator[Line]:
+        question = self.question
+        sensitive, outcome = question.sensitive, question.outcome
+        yield Prose(
+            f"{outcome} and its ancestors in the graph without {sensitive}: {_set(question.relevant)}."
+        )
+        yield Prose("A district is a set of these that hidden causes join; a variable with none is its own.")
+        reference, comparison = reasons.level_names(question)
+        sights = {"unfair": f"{comparison} (unfair)", "fair": f"{reference} (fair)"}
+        for district, children in question.entries:
+            seen = " and ".join(sights[label] for label in LABELS if label in question.labels_of(children))
+            yield Prose(f"{_set(district)} sees {sensitive} = {seen}.")
+        entered = {node for district, _ in question.entries for node in district}
+        if others := question.admg.districts(question.relevant - entered, question.relevant):
+            yield Prose(f"No edge from {sensitive} enters {', '.join(map(_set, others))}.")
+
+    def _kernels(self, notation: Notation) -> Iterator[Line]:
+        question, laws = self.question, Laws(self.question)
+        admg, total = question.admg, partial(sum_out, independent=question.admg.independent)
+        districts = admg.districts(question.relevant, question.relevant)
+        runs = [(district, list(steps(laws, district, total))) for district in districts]
+        products = [_product(step.kernel) for _, run in runs for step in run]
+        printer = Printer(products, notation)
+
+        def equation(kernel: Kernel, depth: int) -> Formula:
+            name = f"Q[{', '.join(map(notation.name, sorted(kernel)))}]"
+            return Formula(name, printer.write_open(_product(kernel)), depth=depth)
+
+        yield Prose(
+            "Q is a district's law when all else is set by intervention. "
+            f"{question.outcome} is only ever averaged, so its factor is a regression."
+        )
+        for district, (first, *later) in sorted(runs, key=lambda run: len(run[1][0].kernel) > len(run[0])):
+            if len(first.kernel) == len(district):
+                yield equation(first.kernel, 1)
+                continue
+            yield Prose(f"Among its ancestors, {_set(district)} lies in the district {_set(first.kernel)}:")
+            yield equation(first.kernel, 2)
+            kernel = first.kernel
+            for step in later:
+                gone, rest = kernel.keys() - step.ancestors, step.ancestors - step.kernel.keys()
+                then = f", then divide by the conditionals of {_set(rest)}, now outside its district" * bool(
+                    rest
+                )
+                yield Prose(f"Sum out {_set(gone)}, with no path to {_set(district)} in that set{then}:")
+                yield equation(kernel := step.kernel, 2)
+            if len(kernel) > len(district):
+                yield Prose(f"All of {_set(kernel)} lead to {_set(district)}, so no step is left: a hedge.")
+
+    def _conclusion(self, notation: Notation) -> Iterator[Line]:
+        result, question = self.result, self.question
+        if obstruction := result.obstruction:
+            remedies = [f"{sentence}." for _, sentence in reasons.remedies(question)]
+            notes = reasons.notes(question, obstruction)
+            yield from map(Prose, [reasons.reason(question, obstruction), *remedies, *notes])
+            return
+        printer = Printer([result.raw_formula, result.formula], notation)
+        theta = printer.symbols.letter("Θ")
+        if question.has_unfair_path:
+            yield Prose(
+                "Multiply the kernels, each at its level, and sum. Subtract the same with every level at "
+                "the reference. A variable that is left over is averaged out."
+            )
+            yield Formula(theta, printer.write(result.raw_formula), depth=2)
+            yield Prose("Merge neighbours that see one level, and pull out what the two arms share.")
+        else:
+            yield Prose("No path is unfair, so the two counterfactuals are the same.")
+        yield Formula(theta, printer.write(result.formula), depth=2)
+
+    def _assumptions(self) -> Iterator[Line]:
+        yield Prose("The graph is right: it leaves out no edge and no common cause.")
+        yield Prose(
+            "Each variable is a function of its parents and its own noise, and the noises are independent "
+            "(the NPSEM-IE). Where paths differ in label this ties together worlds with different values of "
+            f"{self.question.sensitive}, which no experiment can check."
+        )
+        yield Prose("Consistency: setting a variable to the value that it has changes nothing.")
+        yield Prose("Positivity: whatever the formula conditions on, and gives weight to, can occur.")
+
+
+def _set(names: Iterable[str]) -> str:
+    return f"{{{', '.join(sorted(names))}}}"
+
+
+def _product(kernel: Kernel) -> Expression:
+    return multiply(reversed(list(kernel.values())))
