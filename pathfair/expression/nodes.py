@@ -352,6 +352,8 @@ def add(parts: Iterable[Expression]) -> Expression:
 
 
 def scale(expression: Expression, by: float) -> Expression:
+    if by == 1:
+        return expression
     return _total((term, coefficient * by) for term, coefficient in terms_of(expression))
 
 
