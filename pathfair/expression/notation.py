@@ -20,6 +20,7 @@ _GREEK = {
 }
 _PLAIN_NAME = re.compile(r"(?![\d.]+\Z)[\w.]+(-[\w.]+)*\Z")
 _LETTER_AND_NUMBER = re.compile(r"([A-Za-z])(\d*)\Z", re.ASCII)
+_SPECIAL = re.compile(r"[^A-Za-z0-9]")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 _LATEX_GREEK = (
@@ -76,7 +77,7 @@ def _text_name(name: str, *, ascii: bool) -> str:
 def _latex_name(name: str, *, keep_unicode: bool) -> str:
     if simple := _LETTER_AND_NUMBER.match(name):
         return f"{simple[1]}_{{{simple[2]}}}" if simple[2] else name
-    spelled = "".join(_latex_character(character, keep_unicode) for character in name)
+    spelled = _SPECIAL.sub(lambda found: _latex_character(found[0], keep_unicode), name)
     return rf"\mathrm{{{spelled}}}" if _PLAIN_NAME.match(name) else rf"\langle\mathrm{{{spelled}}}\rangle "
 
 
@@ -86,7 +87,7 @@ def _latex_character(character: str, keep_unicode: bool) -> str:
     if character in _LATEX_CHARACTERS:
         return _LATEX_CHARACTERS[character]
     if character.isascii() and character.isprintable():
-        return character if character.isalnum() else f"{{{character}}}"
+        return f"{{{character}}}"
     if keep_unicode and character.isprintable():
         return rf"\text{{{character}}}"
     base, *accents = list(unicodedata.normalize("NFD", character))

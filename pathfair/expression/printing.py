@@ -69,7 +69,7 @@ class Printer:
 
     def definitions(self, root: Expression, known: Iterable[Expression] = ()) -> list[Equation]:
         """An equation for each name in `root` that is not in `known`."""
-        used = _called(root) - _called(*known)
+        used = _called(root) - _called(*known) if self.symbols.definitions else set()
         return [
             (
                 self._call(node, {}) if isinstance(node, Add) or self._is_shadowed(node) else name,
@@ -83,7 +83,8 @@ class Printer:
         return isinstance(node, Mean) and bool(node.shadow)
 
     def _show(self, node: Expression, scope: Scope) -> str:
-        is_named = not reads_well_in_place(node) and _function(node) in self.symbols.definitions
+        names = self.symbols.definitions
+        is_named = names and not reads_well_in_place(node) and _function(node) in names
         return self._call(node, scope) if is_named else self._expand(node, scope)
 
     def _call(self, node: Expression, scope: Scope) -> str:

@@ -36,14 +36,17 @@ def sum_out(over: Slots, product: Expression, independent: Independence) -> Expr
 
 def factors_of(product: Expression) -> list[Expression]:
     """The factors with their powers, and without the number in front."""
-    return [factor**power for factor, power in split(product)[1]]
+    return [factor if power == 1 else factor**power for factor, power in split(product)[1]]
 
 
 def contrast(first: Sequence[Expression], second: Sequence[Expression]) -> Expression:
     """The difference of two products of laws, with the factors that they share pulled out."""
-    left, right = (Counter(factor for part in arm for factor in factors_of(part)) for arm in (first, second))
-    difference = multiply((left - right).elements()) - multiply((right - left).elements())
-    return multiply([difference, *(left & right).elements()])
+    unmatched = Counter([factor for part in second for factor in factors_of(part)])
+    left, shared = list[Expression](), list[Expression]()
+    for factor in (factor for part in first for factor in factors_of(part)):
+        (shared if unmatched[factor] > 0 else left).append(factor)
+        unmatched[factor] -= 1
+    return multiply([multiply(left) - multiply(unmatched.elements()), *shared])
 
 
 def _absorb(over: list[Slot], factors: list[Expression], independent: Independence) -> bool:

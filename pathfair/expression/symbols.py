@@ -36,7 +36,11 @@ class Symbols:
         slots = {slot for node in self.nodes for slot in node.slots}
         self._names = {slot.name for slot in slots}
         self._variables = {name: notation.name(name) for name in self._names}
-        self._values = {name: notation.name(self._value_name(name)) for name in self._names}
+        self._values = self._variables | {
+            name: notation.name(name.lower())
+            for name in self._names
+            if _CAPITAL.match(name) and name.lower() not in self._names
+        }
         self._with_levels = {slot.name for slot in slots if slot.is_fixed}
         self._taken = {*self._variables.values(), *self._values.values()}
         self._given: dict[Hashable, str] = {}
@@ -79,9 +83,6 @@ class Symbols:
             self._taken.add(symbol)
             self._given[owner] = symbol
         return self._given[owner]
-
-    def _value_name(self, name: str) -> str:
-        return name.lower() if _CAPITAL.match(name) and name.lower() not in self._names else name
 
     def _name_definitions(self) -> dict[Expression, str]:
         """Name each regression and tilt, and each contrast that is regressed, in order of dependence."""

@@ -6,7 +6,7 @@ thousand children costs a thousand entries. A *district* is a set of variables j
 
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from pathfair.graph.graph import Graph
 
@@ -31,9 +31,10 @@ def reach(
     return found
 
 
-def observed_ends(graph: Graph, start: Iterable[str], neighbours: Neighbours) -> list[str]:
+def observed_ends(start: Sequence[str], neighbours: Neighbours, hidden: set[str]) -> Sequence[str]:
     """The observed nodes that `start` is, or leads to through hidden nodes alone."""
-    hidden = set(graph.hidden)
+    if hidden.isdisjoint(start):
+        return start
     found = set(start)
     inner = reach(found & hidden, neighbours, within=hidden)
     return sorted(found.union(*(neighbours[node] for node in inner)) - hidden)
@@ -51,10 +52,7 @@ class Admg:
         hidden = set(graph.hidden)
         if not hidden:
             return cls(graph.parents, graph.bidirected)
-
-        def ends(nodes: Sequence[str], neighbours: Neighbours) -> Sequence[str]:
-            return nodes if hidden.isdisjoint(nodes) else observed_ends(graph, nodes, neighbours)
-
+        ends = partial(observed_ends, hidden=hidden)
         parents = {
             node: ends(tails, graph.parents) for node, tails in graph.parents.items() if node not in hidden
         }

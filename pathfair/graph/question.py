@@ -104,8 +104,9 @@ class Question:
     def entries(self) -> list[tuple[set[str], list[str]]]:
         """Each district of Y* that S enters, with the children of S in the declared graph that lead to it."""
         graph, landings = self.paths.graph, dict[str, list[str]]()
+        hidden = set(graph.hidden)
         for child in graph.children[self.sensitive]:
-            for end in observed_ends(graph, [child], graph.children):
+            for end in observed_ends([child], graph.children, hidden):
                 if end in self.relevant and self.sensitive in self.admg.parents[end]:
                     landings.setdefault(end, []).append(child)
         return [

@@ -6,12 +6,12 @@ never written down. Tian's factors may mention a variable that their value does 
 used, and so is averaged out like any other.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from pathfair.expression.nodes import ZERO, Expression, Slot, bound, multiply, names_of, substitute, summed
+from pathfair.expression.nodes import ZERO, Expression, Slot, multiply, substitute, summed
 from pathfair.expression.simplify import contrast, factors_of, sum_out
 from pathfair.graph.admg import reach
 from pathfair.graph.question import Question
@@ -35,7 +35,7 @@ def raw_formula(question: Question) -> Expression:
     writer = _Writer(question, summed)
     blocks = [Block((node,), "natural") for node in writer.ordering.baseline]
     blocks += [Block((node,), block.level) for block in writer.ordering.blocks for node in block.nodes]
-    first, second = (writer.close(multiply(arm)) for arm in writer.arms(writer.factors(blocks)))
+    first, second = (writer.laws.close(multiply(arm)) for arm in writer.arms(writer.factors(blocks)))
     return first - second
 
 
@@ -46,7 +46,7 @@ def formula(question: Question) -> Expression:
     writer = _Writer(question, partial(sum_out, independent=question.admg.independent))
     *later, first = writer.factors(writer.ordering.blocks)
     arms = writer.arms([*later, writer.with_fewer_covariates(first, later)])
-    return writer.close(writer.with_baseline(contrast(*arms)))
+    return writer.laws.close(writer.with_baseline(contrast(*arms)))
 
 
 class _Writer:
@@ -81,7 +81,10 @@ class _Writer:
     def with_fewer_covariates(self, first: _Factor, later: Sequence[_Factor]) -> _Factor:
         """Average the earliest factor over the covariates that only it reads and that say nothing of S."""
         sensitive = self.question.sensitive
-        given, shared = self._covariates([first.law]), self._covariates(factor.law for factor in later)
+        given, shared = (
+            self.laws.covariates([first.law]),
+            self.laws.covariates(factor.law for factor in later),
+        )
         private = given - shared
         if not private or not first.subject.isdisjoint(self.ordering.hard):
             return first
@@ -95,20 +98,12 @@ class _Writer:
 
     def with_baseline(self, body: Expression) -> Expression:
         """The body times its covariates' joint law, and averaged over the observed S if it reads that."""
-        sensitive, covariates = [self.question.sensitive], self._covariates([body])
+        sensitive, covariates = [self.question.sensitive], self.laws.covariates([body])
         if self.natural in body.free:
             inside = multiply(factor for factor in factors_of(body) if self.natural in factor.free)
             law = self.laws.of(sensitive, self.admg.connected(sensitive, covariates, ()))
             body = body / inside * summed((self.natural,), inside * law)
         return body * self.laws.of(covariates)
-
-    def close(self, body: Expression) -> Expression:
-        return summed(bound(self.laws.in_order(names_of(body.free))), body)
-
-    def _covariates(self, laws: Iterable[Expression]) -> set[str]:
-        position = self.ordering.position
-        end = position[self.question.sensitive]
-        return {slot.name for law in laws for slot in law.free if position[slot.name] < end}
 
     def _pieces_backwards(self, blocks: Sequence[Block]) -> Iterator[tuple[set[str], Level]]:
         """The blocks, cut so that each variable which needs Tian's algorithm stands alone."""

@@ -38,7 +38,7 @@ def steps(laws: Laws, target: set[str], total: Summation) -> Iterator[Step]:
 def _observed(laws: Laws, district: set[str]) -> Kernel:
     """A district of an ancestral set has the product of its observed conditionals as its kernel."""
     earlier, kernel = set[str](), {}
-    for node in laws.in_order(district):
+    for node in sorted(district, key=laws.ordering.position.__getitem__):
         earlier.add(node)
         kernel[node] = laws.of([node], laws.question.admg.blanket([node], earlier))
     return kernel

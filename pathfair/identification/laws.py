@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from pathfair.expression.nodes import Expression, Slots, Value, bound, make, mean, prob
+from pathfair.expression.nodes import Expression, Slots, Value, bound, make, mean, prob, summed
 from pathfair.graph.question import Question
 from pathfair.identification.ordering import Ordering
 
@@ -12,6 +12,8 @@ class Laws:
 
     def __init__(self, question: Question) -> None:
         self.question, self.ordering = question, Ordering(question)
+        later = [question.sensitive, *(node for block in self.ordering.blocks for node in block.nodes)]
+        self._ranks = {node: rank for rank, node in enumerate(later)}
 
     def of(self, subject: Collection[str], given: Iterable[str] = ()) -> Expression:
         """p(subject | given). The outcome is only ever averaged, so its law is a regression."""
@@ -20,11 +22,17 @@ class Laws:
             return mean(make(Value, effect.outcome, effect.positive), self._slots(given))
         return prob(self._slots(subject), self._slots(given))
 
-    def in_order(self, names: Iterable[str]) -> list[str]:
-        return sorted(names, key=self.ordering.position.__getitem__)
+    def covariates(self, laws: Iterable[Expression]) -> set[str]:
+        """What the laws read, other than S and its descendants."""
+        return {slot.name for law in laws for slot in law.free if slot.name not in self._ranks}
+
+    def close(self, body: Expression) -> Expression:
+        """The sum over all that the body reads, covariates first."""
+        return summed(
+            tuple(sorted(body.free, key=lambda slot: (self._ranks.get(slot.name, -1), slot.name))), body
+        )
 
     def _slots(self, names: Iterable[str]) -> Slots:
         """S first, then its descendants, and then the covariates."""
-        position = self.ordering.position
-        start, size = position[self.question.sensitive], len(position)
-        return bound(sorted(names, key=lambda name: (position[name] - start) % size))
+        ranks, last = self._ranks, len(self._ranks)
+        return bound(sorted(names, key=lambda name: (ranks.get(name, last), name)))

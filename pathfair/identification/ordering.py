@@ -5,8 +5,8 @@ conditional laws: either it lacks S and sees one level, or it holds S but no chi
 variables see the *natural*, observed S. Any other district is *hard*, and needs Tian's algorithm.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from pathfair.graph.admg import Admg, reach
@@ -34,16 +34,23 @@ class Ordering:
         affected = reach([sensitive], admg.children, ancestors) - {sensitive}
         self.levels: dict[str, Level] = dict.fromkeys(affected)
         self.hard: dict[str, tuple[set[str], set[str]]] = {}
-        labels = question.paths.first_labels()
         for district, children in question.entries:
-            is_unfair = any("unfair" in labels.get(child, ()) for child in children)
+            is_unfair = "unfair" in question.labels_of(children)
             self.levels.update(dict.fromkeys(district & affected, "unfair" if is_unfair else "fair"))
         for district in admg.districts(affected & admg.memberships.keys(), ancestors):
             self._settle(district, district & affected)
-        self.baseline = [*causal_order(admg, ancestors - affected - {sensitive}), sensitive]
         self.blocks = list(_blocks_backwards(admg, self.levels))[::-1]
+
+    @cached_property
+    def baseline(self) -> list[str]:
+        question = self.question
+        covariates = question.ancestors.difference(self.levels, [question.sensitive])
+        return [*causal_order(question.admg, covariates), question.sensitive]
+
+    @cached_property
+    def position(self) -> dict[str, int]:
         order = [*self.baseline, *(node for block in self.blocks for node in block.nodes)]
-        self.position = {node: position for position, node in enumerate(order)}
+        return {node: position for position, node in enumerate(order)}
 
     def _settle(self, district: set[str], affected: set[str]) -> None:
         seen = {self.levels[node] for node in affected} - {None}
@@ -62,7 +69,11 @@ def causal_order(admg: Admg, nodes: Collection[str]) -> list[str]:
 
 def _blocks_backwards(admg: Admg, levels: dict[str, Level]) -> Iterator[Block]:
     """Each block takes all it can: a variable with no level of its own joins whichever is open."""
-    waiting = Counter(parent for node in levels for parent in admg.parents[node] if parent in levels)
+    waiting = dict.fromkeys(levels, 0)
+    for node in levels:
+        for parent in admg.parents[node]:
+            if parent in waiting:
+                waiting[parent] += 1
     ready = sorted(node for node in levels if not waiting[node])
     while ready:
         level: Level = None
