@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _MAX_CYCLE_SHOWN = 40
 _MAX_NODES_IN_REPR = 30
+# A larger graph is built by a program, and names that are nearly alike are usual in it.
+_MAX_NODES_TYPED = 60
 
 
 class Graph:
@@ -56,7 +58,7 @@ class Graph:
         declared = _declaration(source)
         for message in declared.warnings:
             warnings.warn(message, stacklevel=3 if isinstance(source, Declaration) else 2)
-        names = dict.fromkeys(chain(read_names(nodes, "nodes"), declared.nodes))
+        names = dict.fromkeys([*read_names(nodes, "nodes"), *declared.nodes])
         confounded = _bidirected([*declared.bidirected, *read_pairs(bidirected, "`bidirected`")], names)
         unseen = tuple(dict.fromkeys(chain(declared.hidden, read_names(hidden, "hidden"))))
         for name in unseen:
@@ -170,7 +172,7 @@ def _bidirected(pairs: list[Edge], names: dict[str, None]) -> tuple[Edge, ...]:
         if (right, left) not in distinct:
             distinct[left, right] = None
     new = dict.fromkeys(name for name in chain.from_iterable(distinct) if name not in names)
-    if typo := first_typo(new, names):
+    if len(names) <= _MAX_NODES_TYPED and (typo := first_typo(new, names)):
         raise GraphError(
             f"`{typo[0]}` is in `bidirected` but not in the graph. Did you mean `{typo[1]}`? "
             "If it is a node of its own, list it in `nodes`."

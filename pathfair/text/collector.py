@@ -1,5 +1,6 @@
 """Gathers nodes, edges and their attributes, from any form, into a declaration."""
 
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
@@ -29,6 +30,7 @@ _BY_ARROWHEADS = {
     (False, False): "none",
 }
 _MAX_WARNINGS = 10
+_UNSEEN = re.compile("(?i)unobserved|unmeasured")
 
 
 class Collector:
@@ -91,6 +93,7 @@ class Collector:
         for earlier, name in twins(self.first_spots):
             message = f"{name!r} and {earlier!r} are read as two nodes. If they are one, type them alike."
             self.warn(message, self.first_spots[name])
+        self._warn_if_unmarked()
         marked = {name: meaning for name, meaning in self.nodes.items() if meaning}
 
         def having(key: str) -> dict[str, Any]:
@@ -112,6 +115,16 @@ class Collector:
             warnings=[self.source.point(message, spot) for message, spot in self.warnings.items()],
             locate=lambda message, edge: self.source.point(message, self.edges[edge]),
         )
+
+    def _warn_if_unmarked(self) -> None:
+        """People often say only in a label that a node is hidden, and it would then be adjusted for."""
+        for name, meaning in self.nodes.items():
+            if "hidden" not in meaning and (word := _UNSEEN.search(f"{name} {meaning.get('label', '')}")):
+                message = (
+                    f"`{name}` is called {word[0].lower()}, but is read as observed. "
+                    "Mark it `[latent]`, or `[latent=no]` if it is in the data."
+                )
+                self.warn(message, self.first_spots.get(name))
 
     def _redirected(self, written: str, meaning: Meaning, spot: int | None) -> str:
         """An edge's direction once DOT's `dir` and arrow shapes are applied."""

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from io import StringIO
+from itertools import dropwhile
 from typing import NamedTuple
 
 from pathfair.text.collector import Collector
@@ -30,6 +31,10 @@ def read(source: Source) -> Declaration:
     rows = list(_rows(source))
     if not rows:
         return collector.declaration()
+    # A title may stand above the header.
+    untitled = list(dropwhile(lambda row: sum(map(bool, row.cells)) == 1, rows))
+    if untitled and is_header(",".join(untitled[0].cells)):
+        rows = untitled
     header = rows[0].cells
     columns = [index for index, cell in enumerate(header) if cell]
     if len(columns) != 2:

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Callable
+from io import TextIOWrapper
 from pathlib import Path
+from typing import BinaryIO
 
 from pathfair.errors import GraphError, suggest
 from pathfair.text import arrows, edge_table, gml, modelstring, tetrad
@@ -37,10 +39,7 @@ def read_file(path: str | os.PathLike[str]) -> Declaration:
         )
     file = Path(path)
     try:
-        with file.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise GraphError(f"{file} is not UTF-8 text. Save it again with that encoding.") from None
+        stream = file.open("rb")
     except (OSError, ValueError) as error:
         if re.search(r"->|<-|[\n{]", str(file)):
             raise GraphError("`Graph.read` takes a file's path. Give the text itself to `Graph`.") from None
@@ -48,7 +47,19 @@ def read_file(path: str | os.PathLike[str]) -> Declaration:
         siblings = os.listdir(file.parent) if os.access(file.parent, os.R_OK) and file.parent.is_dir() else []
         near = suggest(file.name, siblings) if isinstance(error, FileNotFoundError) else ""
         raise GraphError(f"Cannot read {file}: {reason}.{near}") from None
-    return read_text(text, str(file))
+    with stream:
+        return read_stream(stream, str(file))
+
+
+def read_stream(stream: BinaryIO, name: str) -> Declaration:
+    decoded = TextIOWrapper(stream, encoding="utf-8-sig")
+    try:
+        text = decoded.read(MAX_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise GraphError(f"{name} is not UTF-8 text. Save it again with that encoding.") from None
+    finally:
+        decoded.detach()
+    return read_text(text, name)
 
 
 def _reader(source: Source) -> Callable[[Source], Declaration]:

@@ -61,7 +61,7 @@ def first_typo(suspects: Iterable[str], known: Collection[str]) -> tuple[str, st
     for suspect in islice(suspects, _MAX_TYPO_SEARCHES):
         near = [name for name in known if name.casefold() == suspect.casefold()]
         if not near and sum(map(str.isalpha, suspect)) > 3:
-            close = get_close_matches(suspect, known, cutoff=0.8)
+            close = get_close_matches(suspect, known, cutoff=0.82)
             near = [name for name in close if re.findall(r"\d", name) == re.findall(r"\d", suspect)]
         if near:
             return suspect, near[0]

@@ -1,7 +1,8 @@
 """Reads graphs held in Python objects: pairs of names, and networkx."""
 
 from collections.abc import Iterable, Mapping, Set
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from pathfair.errors import GraphError
@@ -53,10 +54,13 @@ def read_pairs(given: Any, argument: str) -> list[Edge]:
     pairs = list(islice(given, MAX_EDGES + 1))
     if len(pairs) > MAX_EDGES:
         raise GraphError(TOO_MANY_EDGES)
-    if not set(map(type, pairs)) <= {tuple} or not set(map(len, pairs)) <= {2}:
-        pairs = [_pair(pair, expected, ordered=argument != "`bidirected`") for pair in pairs]
-    if _are_plain(list(chain.from_iterable(pairs))):
-        return pairs
+    # The usual case, checked in one pass.
+    with suppress(ValueError):
+        if set(map(type, pairs)) <= {tuple, list}:
+            plain = [(a, b) for a, b in pairs if type(a) is str and type(b) is str and a and b]
+            if len(plain) == len(pairs):
+                return plain
+    pairs = [_pair(pair, expected, ordered=argument != "`bidirected`") for pair in pairs]
     name = Namer()
     return [(name(tail), name(head)) for tail, head in pairs]
 

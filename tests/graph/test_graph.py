@@ -118,3 +118,13 @@ pathfair.Graph("a -> b").to_dot()
 assert not {"networkx", "numpy", "pandas", "sklearn", "sympy", "pygraphviz"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_generated_names_are_not_taken_for_typos():
+    few = Graph([("abcde", "y")], bidirected=[("abcdf", "y")])
+    many = Graph(
+        [(f"column_{letter * 2}", letter) for letter in map(chr, range(945, 985))],
+        bidirected=[("column_ab", "α")],
+    )
+    assert "abcdf" in few.nodes
+    assert "column_ab" in many.nodes

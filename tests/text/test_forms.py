@@ -130,3 +130,20 @@ def test_mutated_text_gives_a_graph_or_a_graph_error(form):
         with contextlib.suppress(GraphError):
             graph = Graph(text)
         assert graph is None or Graph(graph.to_dagitty()) == graph, text
+
+
+@pytest.mark.parametrize("title", ["Arcs of the network,\n,\n", "sep=,\n"])
+def test_a_title_above_an_edge_table(title):
+    assert Graph(title + "from,to\na,b\nb,c").edges == (("a", "b"), ("b", "c"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_node_that_is_only_called_unobserved():
+    with pytest.warns(UserWarning, match="`U` is called unobserved, but is read as observed"):
+        assert not Graph('digraph { U [label="Unobserved Confounders"]; U -> {a b} }').hidden
+    for mark in "latent", "latent=no":
+        Graph(f"unmeasured [{mark}]; unmeasured -> a")
+
+
+def test_tetrad_text_between_rules():
+    assert Graph("=====\nGraph Nodes: a; b\n\nGraph Edges:\n1. a --> b\n\n=====\n").edges == (("a", "b"),)
