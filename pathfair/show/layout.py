@@ -33,6 +33,9 @@ def instructions(scene: Scene) -> tuple[str, str]:
     labels = {name: _label(marks.labels.get(name, name)) for name in scene.nodes}
     placed = _in_inches(marks.positions, labels)
     settings = {**styles.GRAPH, **(_CURVED if parts(scene) <= _MAX_PARTS_WITH_CURVES else _QUICK)}
+    if len(scene.edges) > 2 * len(scene.nodes):
+        # Each edge that passes a rank takes a node's room there.
+        settings["nodesep"] = 0.16
     is_dense = parts(scene) > max(_MAX_PARTS_IN_DENSE_RANKS, 4 * len(scene.nodes))
     engine = "neato" if placed or is_dense else "dot"
     lines = [f"graph {_listed(settings)}", f"node {_listed(styles.NODE)}", f"edge {_listed(styles.EDGE)}"]

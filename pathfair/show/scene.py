@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
+from pathfair.graph.effect import Effect
 from pathfair.graph.graph import Graph
 from pathfair.text.declaration import Edge
 
 if TYPE_CHECKING:
-    from pathfair.graph.effect import Effect
     from pathfair.identification.identify import Identification
     from pathfair.identification.obstruction import Obstruction
 
@@ -33,7 +33,7 @@ class Scene:
 def scene_of(subject: Subject) -> Scene:
     if isinstance(subject, Graph):
         return _graph_scene(subject)
-    if not hasattr(subject, "obstruction"):
+    if isinstance(subject, Effect):
         return _effect_scene(subject)
     scene = _effect_scene(subject.effect)
     if subject.obstruction is not None:
@@ -50,7 +50,7 @@ def _graph_scene(graph: Graph) -> Scene:
     return scene
 
 
-def _effect_scene(effect: "Effect") -> Scene:
+def _effect_scene(effect: Effect) -> Scene:
     scene = _structure(effect.graph)
     scene.mark("sensitive", effect.sensitive)
     scene.mark("outcome", effect.outcome)
@@ -76,7 +76,7 @@ def _structure(graph: Graph) -> Scene:
 
 def _mark_obstruction(scene: Scene, obstruction: "Obstruction") -> None:
     marked = set(obstruction.nodes)
-    if obstruction.kind == "hedge":
+    if obstruction.forest and obstruction.subforest:
         scene.mark("forest", *marked, *obstruction.forest.nodes)
         scene.mark("obstruction", *obstruction.subforest.nodes)
         scene.node_captions = {"forest": "hedge", "obstruction": "its inner forest"}
@@ -86,7 +86,17 @@ def _mark_obstruction(scene: Scene, obstruction: "Obstruction") -> None:
     for edge, roles in scene.bidirected.items():
         if marked.issuperset(edge):
             roles.add("obstruction")
+    _mark_hidden_causes(scene, marked)
     for kind, path in ("Unfair", obstruction.unfair_path), ("Fair", obstruction.fair_path):
         if path:
             shown = [scene.graph.marks.labels.get(name, name) for name in path]
             scene.notes.append(f"{kind} path: {' → '.join(shown)}")
+
+
+def _mark_hidden_causes(scene: Scene, marked: set[str]) -> None:
+    """The edges by which a hidden node binds two nodes of the obstruction."""
+    for cause in scene.graph.hidden:
+        bound = marked.intersection(scene.graph.children[cause])
+        for child in bound if len(bound) > 1 else ():
+            if "aside" in (roles := scene.edges[cause, child]):
+                roles.add("obstruction")

@@ -94,6 +94,8 @@ def test_obstructions_are_marked():
     assert marked(verdict("S -> M -> Y; S -> Y; M <-> Y", "M")) == {"M", "Y"}
     assert marked(verdict("x -> S -> Y; S <-> Y")) == {"S", "Y"}
     assert marked(verdict(WITNESS)) == set()
+    bound = verdict("U [latent]; U -> {S Y x}; S -> Y")
+    assert sum("obstruction" in roles for roles, _ in groups(bound, "edge")) == 2
 
 
 def test_saves_by_suffix(tmp_path):
