@@ -1,1 +1,29 @@
-"""The command line."""
+"""The `pathfair` command: a thin user of the public interface, with one module for each subcommand.
+
+pandas and scikit-learn are imported inside the subcommands that need them, so a verdict never waits.
+"""
+
+import click
+
+from pathfair.cli import audit, decompose, draw, estimate, fit, identify, paths, predict
+from pathfair.cli.console import Program
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="pathfair", prog_name="pathfair")
+def main() -> None:
+    """Identify, estimate and remove causal path-specific effects.
+
+    The exit status is 0 on success, 1 when an effect is not identified, and 2 on bad input.
+
+    \b
+    Examples:
+      echo 's -> m -> y; s -> y' | pathfair identify - -s s -y y -u 's -> y'
+      pathfair estimate graph.txt people.csv -s sex -y income -u 'sex -> income'
+      pathfair fit graph.txt people.csv -s sex -y income -u 'sex -> income' -o fair.model
+      pathfair predict fair.model applicants.csv --keep id -o scores.csv
+    """
+
+
+for _job in identify, paths, draw, estimate, decompose, fit, predict, audit:
+    main.add_command(_job.command)

@@ -1,0 +1,47 @@
+"""`pathfair decompose`."""
+
+import click
+
+import pathfair as pf
+from pathfair.cli import options
+from pathfair.cli.console import fitting
+from pathfair.cli.options import Options
+from pathfair.cli.questions import read_effect
+from pathfair.cli.results import echo_results
+
+
+@click.command("decompose")
+@click.argument("graph")
+@click.argument("data")
+@options.group("question", options.SENSITIVE, options.OUTCOME, *options.GROUPS, options.POSITIVE)
+@options.method
+@options.level
+@options.formats("json", "csv")
+@options.learning
+@options.reading
+def command(
+    graph: str,
+    data: str,
+    question: Options,
+    method: str,
+    level: float,
+    form: str,
+    learning: Options,
+    reading: Options,
+) -> None:
+    """Split the total effect over the identified groups of paths.
+
+    The groups are those that `pathfair paths` lists, and their parts add up to the total.
+
+    \b
+    Examples:
+      pathfair decompose graph.txt people.csv -s sex -y income --reference Female
+      pathfair decompose graph.txt people.csv --format csv > parts.csv
+    """
+    effect = read_effect(graph, question)
+    from pathfair.cli.data import read_data
+
+    frame = read_data(data, [effect], learning, reading)
+    with fitting():
+        result = pf.decompose(effect, frame, method=method, **learning)
+    echo_results([result], form, level)

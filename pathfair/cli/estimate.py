@@ -1,0 +1,50 @@
+"""`pathfair estimate`."""
+
+import click
+
+import pathfair as pf
+from pathfair.cli import options
+from pathfair.cli.console import fitting
+from pathfair.cli.options import Options
+from pathfair.cli.questions import read_effect
+from pathfair.cli.results import echo_results
+
+
+@click.command("estimate")
+@click.argument("graph")
+@click.argument("data")
+@options.question
+@options.method
+@options.level
+@options.formats("json", "csv")
+@options.learning
+@options.reading
+def command(
+    graph: str,
+    data: str,
+    question: Options,
+    method: str,
+    level: float,
+    form: str,
+    learning: Options,
+    reading: Options,
+) -> None:
+    """Estimate an effect from data, with its interval.
+
+    DATA is CSV, TSV or Parquet, perhaps compressed, with a column for each observed node. Either file may
+    be - for standard input.
+
+    \b
+    Examples:
+      pathfair estimate graph.txt people.csv -s sex -y income -u 'sex -> income' --reference Female
+      pathfair estimate graph.txt survey.parquet --weights weight --format json
+    """
+    effect = read_effect(graph, question)
+    # An effect that is not identified is refused before any data are read.
+    _ = pf.identify(effect).formula
+    from pathfair.cli.data import read_data
+
+    frame = read_data(data, [effect], learning, reading)
+    with fitting():
+        result = pf.estimate(effect, frame, method=method, **learning)
+    echo_results([result], form, level)

@@ -1,0 +1,23 @@
+"""Prints estimates, audits and decompositions."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from pathfair.cli.console import echo, echo_json
+
+
+def echo_results(results: Sequence[Any], form: str, level: float) -> None:
+    """In JSON, one result is an object and several are a list."""
+    if form == "text":
+        echo("\n\n".join(result.text(level=level) for result in results))
+    elif form == "json":
+        described = [result.to_dict(level=level) for result in results]
+        echo_json(described if described[1:] else described[0])
+    else:
+        import pandas as pd
+
+        from pathfair.cli.writers import write_text
+
+        frames = [result.to_frame(level=level) for result in results]
+        write_text([pd.concat(frames)], sys.stdout.buffer)
