@@ -1,1 +1,1 @@
-"""Stage 4: the gradient D and the influence function φ."""
+"""From an identified effect to its gradient and influence function."""

@@ -1,0 +1,80 @@
+"""An effect as regressions of regressions, the form that is differentiated and fitted."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from pathfair.expression.nodes import (
+    ONE,
+    Expression,
+    Output,
+    Slot,
+    Slots,
+    Value,
+    indicator,
+    make,
+    mean,
+    multiply,
+    nuisance_of,
+    rows,
+    substitute,
+)
+from pathfair.gradient.steps import Step
+from pathfair.graph.question import Question
+
+
+@dataclass
+class Iterated:
+    """Builds the effect from its steps. For a predictor, `tag` says which function stands for the outcome.
+
+    With `as_ratios`, a weighted average that depends on no row is written as a ratio of plain ones, so that
+    the numerator and the denominator can each be corrected before they are divided.
+    """
+
+    question: Question
+    steps: Sequence[Step]
+    tag: Hashable = None
+    as_ratios: bool = False
+    # The step that made each regression.
+    origins: dict[Expression, Step] = field(default_factory=dict)
+
+    def contrast(self, reference: Slot, comparison: Slot, subgroup: Slots = ()) -> Expression:
+        """Θ. The two arms are subtracted as soon as the remaining steps treat them alike."""
+        apart = 1 + max(position for position, step in enumerate(self.steps) if step.level == "unfair")
+        first, second = (
+            self._through(self.steps[:apart], None, reference, unfair) for unfair in (comparison, reference)
+        )
+        return _average(self._through(self.steps[apart:], first - second, reference, reference), subgroup)
+
+    def arm(self, level: Slot) -> Expression:
+        """The mean outcome with S at this level along every path."""
+        return _average(self._through(self.steps, None, level, level), ())
+
+    def _through(self, steps: Sequence[Step], body: Expression | None, fair: Slot, unfair: Slot) -> Expression:
+        question = self.question
+        levels = {"fair": (fair,), "unfair": (unfair,), "natural": (Slot(question.sensitive),), None: ()}
+        for step in steps:
+            given = levels[step.level] + rows(step.given)
+            if body is None and question.is_predictor:
+                body = make(Output, self.tag, given)
+            else:
+                body = self._regress(body or make(Value, question.outcome, question.effect.positive), given, step)
+        assert body is not None
+        return body
+
+    def _regress(self, body: Expression, given: Slots, step: Step) -> Expression:
+        natural, shadow = Slot(self.question.sensitive), Slot(self.question.sensitive, "bound")
+        if natural not in given and natural.name not in step.nodes:
+            body = substitute(body, natural, shadow)
+        if self.as_ratios and step.law is not ONE and not step.given and shadow not in body.free:
+            weight = multiply([step.law, *map(indicator, given)])
+            return mean(weight * body) / mean(weight)
+        regression = mean(body, given, step.law)
+        self.origins[nuisance_of(regression)] = step
+        return substitute(regression, shadow, natural)
+
+
+def _average(body: Expression, subgroup: Slots) -> Expression:
+    if not body.free:
+        return body
+    members = multiply(map(indicator, subgroup))
+    return mean(members * body) / mean(members)
