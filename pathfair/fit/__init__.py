@@ -1,1 +1,1 @@
-"""Stage 5: fit the nuisances of an expression to data, and estimate."""
+"""Fitting the nuisances that the derived expressions name, and estimating effects with them."""

@@ -1,0 +1,128 @@
+"""How one column of the user's data becomes numbers, the same way at fit and at predict time."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from pathfair.errors import DataError, listing
+from pathfair.expression.frames import Floats, Series, factorize, refuse
+from pathfair.expression.levels import spelling
+
+MAX_INDICATORS = 64
+_MAX_NUMBERS_AS_TEXT = 20
+_ROWS_FOR_KNOTS = 20_000
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A numeric column. A missing value is NaN."""
+
+    name: str
+    centre: float
+    scale: float
+    # Where a smooth learner may bend, in units of `scale` from `centre`.
+    knots: tuple[float, ...]
+    has_gaps: bool
+
+    def read(self, series: Series) -> Floats:
+        return as_numbers(series, self.name)
+
+    def code(self, value: Any) -> float:
+        return float(value)
+
+
+@dataclass(frozen=True)
+class Category:
+    """A column of labels, read as positions in `levels`. Then comes one for missing and one for new labels."""
+
+    name: str
+    levels: tuple[Any, ...]
+    # The positions that get an indicator column each, and whether those tell every label apart.
+    common: tuple[int, ...]
+    is_covered: bool
+    # A sensitive attribute admits no missing or new label.
+    is_strict: bool
+
+    def read(self, series: Series) -> Floats:
+        found, codes = factorize(series)
+        known = np.array([*map(self.code, found), len(self.levels)])
+        if self.is_strict:
+            refuse(codes < 0, self.name, "missing")
+            if new := [label for label, code in zip(found, known, strict=False) if code > len(self.levels)]:
+                raise DataError(
+                    f"`{self.name}` holds {listing(new)}, which the model was not fitted on. "
+                    f"It knows {listing(self.levels)}."
+                )
+        return known[codes]
+
+    def code(self, value: Any) -> float:
+        exact, spelled = self._positions
+        return exact[value] if value in exact else spelled.get(spelling(value), len(self.levels) + 1.0)
+
+    @cached_property
+    def _positions(self) -> tuple[dict[Hashable, float], dict[Hashable, float]]:
+        exact = {level: float(position) for position, level in enumerate(self.levels)}
+        return exact, {spelling(level): position for level, position in exact.items()}
+
+
+Column = Quantity | Category
+
+
+def describe(series: Series, name: str, is_sensitive: bool) -> tuple[Column, Floats]:
+    """What kind of column this is, and its values."""
+    if series.dtype.is_temporal() or series.dtype.is_nested():
+        raise DataError(f"`{name}` holds values of the type {series.dtype}. Turn them into numbers or labels.")
+    if series.dtype.is_numeric() and not is_sensitive:
+        return _quantity(as_numbers(series, name), name)
+    levels, codes = factorize(series)
+    if is_sensitive:
+        refuse(codes < 0, name, "missing")
+    elif series.dtype not in (nw.Categorical, nw.Enum):
+        if all(isinstance(level, int | float) for level in levels):
+            return _quantity(as_numbers(series, name), name)
+        _refuse_stray_text(levels, name)
+    codes = np.where(codes < 0, len(levels), codes)
+    counts = np.bincount(codes)
+    present = np.count_nonzero(counts)
+    common = sorted(np.argsort(-counts, kind="stable")[: min(present, MAX_INDICATORS)].tolist())
+    indicators = tuple(common[1:] if present == 2 else common)
+    return Category(name, tuple(levels), indicators, present <= MAX_INDICATORS, is_sensitive), codes.astype(float)
+
+
+def as_numbers(series: Series, name: str) -> Floats:
+    if series.dtype.is_numeric():
+        values = np.asarray(series.cast(nw.Float64).to_numpy(), dtype=np.float64)
+    else:
+        levels, codes = factorize(series)
+        numbers = [spelling(level) for level in levels]
+        if text := [number for number in numbers if isinstance(number, str)]:
+            raise DataError(f"`{name}` must be numeric, but it holds {listing(text)}.")
+        values = np.array([*numbers, np.nan], dtype=np.float64)[codes]
+    refuse(np.isinf(values), name, "infinite")
+    return values
+
+
+def _quantity(values: Floats, name: str) -> tuple[Quantity, Floats]:
+    known = values[~np.isnan(values)]
+    if not len(known):
+        raise DataError(f"All {len(values):,} values of `{name}` are missing.")
+    centre, scale = float(known.mean()), float(known.std()) or 1.0
+    count = min(12, round(len(known) ** 0.25))
+    sample = known[:: 1 + len(known) // _ROWS_FOR_KNOTS]
+    knots = np.unique(np.quantile(sample, np.linspace(0.02, 0.98, count), method="nearest"))
+    bends = tuple(((knots - centre) / scale).tolist()) if len(knots) > 2 else ()
+    return Quantity(name, centre, scale, bends, len(known) < len(values)), values
+
+
+def _refuse_stray_text(levels: list[Any], name: str) -> None:
+    """A few words among many numbers are more likely a marker for missing values than labels."""
+    words = [level for level in levels if isinstance(spelling(level), str)]
+    if words and len(levels) > _MAX_NUMBERS_AS_TEXT and len(words) <= 0.1 * len(levels):
+        raise DataError(
+            f"`{name}` holds numbers and also the text {listing(words)}. Make those missing values, "
+            "or make the column categorical if its values are labels."
+        )

@@ -1,0 +1,109 @@
+"""Cross-fitting: one model for each fold, so that no row is predicted by a model that learnt from it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.parallel import Parallel, delayed
+
+from pathfair.expression.frames import Floats, Ints
+from pathfair.fit.defaults import Recipe, choose
+from pathfair.fit.models import Model, Sample, constant, fit_learner, log_odds
+from pathfair.fit.table import Rows
+
+_FEWEST_ROWS = 10
+_LEAST_SLOPE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A function of all the rows of the training table, each predicted by its own fold's model."""
+
+    models: Sequence[Model]
+    folds: Ints
+    _seen: dict[tuple[Hashable, ...], Floats] = field(default_factory=dict)
+
+    def __call__(self, rows: Rows) -> Floats:
+        names = self.models[0].features.names
+        key = tuple(rows.tags.get(name) for name in names)
+        if key not in self._seen:
+            if changed := [name for name in names if name in rows.donors]:
+                values = self(rows.table.rows).copy()
+                differs = np.any([rows.values(name) != rows.table.values[name] for name in changed], axis=0)
+                values[differs] = self.predict(rows[differs])
+            else:
+                values = self.predict(rows)
+            self._seen[key] = values
+        return self._seen[key]
+
+    def predict(self, rows: Rows) -> Floats:
+        if len(self.models) == 1:
+            return self.models[0](rows)
+        values, folds = np.empty(len(rows)), self.folds[rows.index]
+        for fold, model in enumerate(self.models):
+            values[folds == fold] = model(rows[folds == fold])
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """The fold of each row. With one fold, models learn from the very rows that they predict."""
+
+    of_row: Ints
+    count: int
+    seed: int
+    n_jobs: int | None
+
+    @classmethod
+    def deal(cls, strata: Sequence[Floats], count: int, seed: int, n_jobs: int | None) -> "Folds":
+        """Each fold gets its share of every stratum, whatever the order of the rows."""
+        size = len(strata[0])
+        order = np.lexsort([np.random.default_rng(seed).permutation(size), *reversed(strata)])
+        of_row = np.empty(size, dtype=np.intp)
+        of_row[order] = np.arange(size) % count
+        return cls(of_row, count, seed, n_jobs)
+
+    def fit(self, learner: Any, sample: Sample) -> Fitted:
+        """Fit the user's learner, or the default if that is None."""
+        sample = sample[sample.weights > 0]
+        folds = self.of_row[sample.rows.index]
+        trains = [sample[folds != fold] for fold in range(self.count)] if self.count > 1 else [sample]
+        if any(map(_is_featureless, trains)):
+            return Fitted([constant(_average(train if len(train) else sample)) for train in trains], self.of_row)
+        done: list[Model] = []
+        if learner is None:
+            held = (folds if self.count > 1 else np.arange(len(sample)) % 5) == 0
+            recipe, first = Recipe("plain"), None
+            if held.any() and not _is_featureless(sample[~held]):
+                recipe, first = choose(sample[~held], sample[held], self.seed)
+            done = [first] if first and self.count > 1 else []
+        fit = recipe.fit if learner is None else partial(fit_learner, learner)
+        models = Parallel(self.n_jobs)(delayed(fit)(train, self.seed) for train in trains[len(done) :])
+        return Fitted([*done, *models], self.of_row)
+
+    def fit_odds(self, learner: Any, sample: Sample) -> Fitted:
+        """A classifier whose odds become weights. The user's is recalibrated, since few are honest enough."""
+        fitted = self.fit(learner, sample)
+        if learner is None or self.count == 1 or not is_classifier(fitted.models[0].learner):
+            return fitted
+        scores = log_odds(fitted.predict(sample.rows))[:, None]
+        line = LogisticRegression(C=100.0, solver="newton-cholesky").fit(scores, sample.target, sample.weights)
+        slope, intercept = float(line.coef_[0, 0]), float(line.intercept_[0])
+        if slope < _LEAST_SLOPE:
+            slope, intercept = _LEAST_SLOPE, intercept + (slope - _LEAST_SLOPE) * float(scores.mean())
+        return Fitted([replace(model, calibration=(slope, intercept)) for model in fitted.models], self.of_row)
+
+
+def _is_featureless(sample: Sample) -> bool:
+    """Whether a plain average is all that can be learnt."""
+    if len(sample) < _FEWEST_ROWS or not sample.names:
+        return True
+    return bool(np.ptp(sample.target) <= 1e-12 * np.abs(sample.target).max())
+
+
+def _average(sample: Sample) -> float:
+    return float(np.average(sample.target, weights=sample.weights)) if len(sample) else 0.0

@@ -1,0 +1,111 @@
+"""A model that already exists: what it outputs, and which of the graph's variables it reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from pathfair.errors import DataError, GraphError, PathfairError, listing, suggest
+from pathfair.expression.frames import Floats, Frame, require
+from pathfair.expression.levels import find
+from pathfair.fit.features import Native
+from pathfair.fit.models import Function, Model
+from pathfair.fit.study import Options
+from pathfair.fit.table import Table
+from pathfair.graph.effect import Effect
+from pathfair.graph.question import Question
+
+_ROWS_TO_PROBE = 50_000
+
+
+@dataclass(frozen=True)
+class _Decision:
+    classifier: Any
+    positive: Any
+
+    def __call__(self, inputs: Any) -> Floats:
+        return np.asarray(1.0 * (np.ravel(self.classifier.predict(inputs)) == self.positive))
+
+
+@dataclass(frozen=True)
+class KnownModel:
+    """`output` is a prediction or the probability of `positive`, and `decision` a classifier's hard choice."""
+
+    output: Model
+    decision: Model | None
+    positive: Any
+
+    @classmethod
+    def wrap(cls, model: Any, frame: Frame, positive: Any) -> "KnownModel":
+        if not (hasattr(model, "predict") or callable(model)):
+            raise PathfairError(f"The model must be a function or have `predict`, and {type(model).__name__} has not.")
+        if hasattr(model, "__sklearn_tags__"):
+            try:
+                check_is_fitted(model)
+            except NotFittedError:
+                raise PathfairError(f"The {type(model).__name__} has not been fitted.") from None
+        features = _features(model, frame)
+        if not hasattr(model, "classes_"):
+            return cls(Model(features, model if hasattr(model, "predict") else Function(model)), None, None)
+        classes = np.asarray(model.classes_).tolist()
+        if len(classes) != 2:
+            raise DataError(f"The model must have two classes, but it has {len(classes)}: {listing(classes)}.")
+        positive = getattr(model, "positive_", classes[1]) if positive is None else positive
+        label = find(positive, classes, "the model's classes", "positive label")
+        decision = Model(features, Function(_Decision(model, classes[label])))
+        if hasattr(model, "predict_proba"):
+            return cls(Model(features, model, label), decision, classes[label])
+        return cls(decision, None, classes[label])
+
+    def inputs(self, frame: Frame, effect: Effect, options: Options) -> list[str]:
+        """The outcome's parents that the model is shown, and any other variable whose values move it."""
+        parents = Question.on_outcome(effect).admg.parents[effect.outcome]
+        nodes = {name: node for node in effect.graph.nodes for name in options.columns_of([node])}
+        rng = np.random.default_rng(0)
+        rows = Table(frame, {}, {}).rows[rng.permutation(len(frame))[:_ROWS_TO_PROBE]]
+        output = self.output(rows)
+
+        def matters(name: str) -> bool:
+            shuffled = (rows.borrowing([name], rng.permutation(rows.index), None) for _ in range(2))
+            return any(not np.allclose(self.output(other), output, rtol=1e-12, atol=0) for other in shuffled)
+
+        read = [name for name in self.output.features.names if nodes.get(name) in parents or matters(name)]
+        if unknown := [name for name in read if name not in nodes]:
+            raise GraphError(
+                f"The model reads {listing(unknown)}, which the graph lacks, so the paths through it cannot be "
+                f"judged. Add it to the graph.{suggest(unknown[0], nodes)}"
+            )
+        return sorted({nodes[name] for name in read})
+
+
+def _features(model: Any, frame: Frame) -> Native:
+    """The columns that the model was fitted on. A function is shown them all."""
+    names: Sequence[str] | None = getattr(model, "inputs_", getattr(model, "feature_names_in_", None))
+    if names is not None and not str(names[0]).startswith("Column_"):
+        # LightGBM spells a space in a name as an underscore.
+        spelled = {name.replace(" ", "_"): name for name in frame.columns} | {name: name for name in frame.columns}
+        names = [spelled.get(name, str(name)) for name in names]
+        require(frame, names)
+        return Native(tuple(names))
+    if not hasattr(model, "n_features_in_"):
+        return Native(tuple(frame.columns))
+    if model.n_features_in_ != len(frame.columns):
+        raise DataError(
+            f"The model was fitted on {model.n_features_in_} unnamed columns, and the data has {len(frame.columns)}. "
+            "Give exactly its columns, in its order, or wrap it in a function that picks them."
+        )
+    return Native(tuple(frame.columns), as_array=True)
+
+
+def new_edges(question: Question) -> list[str]:
+    """A note on the paths that the model's inputs open, if they open any."""
+    if not question.added:
+        return []
+    edges = ", ".join(f"{name} → {question.outcome}" for name in question.added)
+    return [
+        f"The model reads {listing(question.added)}, though the graph has no such edge into {question.outcome}. "
+        f"So {edges} was added, and the new paths were judged by the same patterns."
+    ]

@@ -1,0 +1,132 @@
+"""Each nuisance, fitted once and on first use, with a record of how well it did."""
+
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pathfair.errors import PathfairError, listing
+from pathfair.expression.frames import Floats
+from pathfair.expression.levels import find
+from pathfair.expression.nodes import Expression, Prob, Slot, names_of, nuisance_of
+from pathfair.expression.notation import ASCII, UNICODE
+from pathfair.expression.printing import list_nuisances
+from pathfair.fit.crossfit import Fitted
+from pathfair.fit.diagnostics import NuisanceFit
+from pathfair.fit.features import Native
+from pathfair.fit.models import Function, Model, Sample, is_known
+from pathfair.fit.progress import announce
+from pathfair.fit.study import Study
+
+
+class Nuisances:
+    """Knows each nuisance's name and learner, and fits it."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.records: dict[Hashable, NuisanceFit] = {}
+        self._names: dict[Expression, tuple[str, str]] = {}
+        self._chosen: dict[Expression, Any] = {}
+        self._unmatched = {_key(name): name for name in study.options.nuisances or {}}
+
+    def introduce(self, influence: Expression) -> None:
+        """Name the nuisances of an influence function, and match the user's choices with them."""
+        given = {_key(name): learner for name, learner in (self.study.options.nuisances or {}).items()}
+        for notation in (UNICODE, ASCII) if given else (UNICODE,):
+            for node, nuisance in list_nuisances(influence, notation=notation).items():
+                if len(node.slots) > 1 or not isinstance(node, Prob):
+                    self._names.setdefault(node, (nuisance.name, nuisance.definition))
+                    for key in {_key(nuisance.name), _key(nuisance.definition)} & given.keys():
+                        self._chosen[node] = given[key]
+                        self._unmatched.pop(key, None)
+
+    def refuse_unmatched(self) -> None:
+        if self._unmatched:
+            known = dict.fromkeys(" = ".join(dict.fromkeys(pair)) for pair in self._names.values())
+            raise PathfairError(
+                f"No nuisance is called {listing(self._unmatched.values())}. "
+                f"This fit has {listing(known, limit=20) or 'none'}."
+            )
+
+    def learner(self, node: Expression, is_binary: bool) -> Any:
+        options = self.study.options
+        return self._chosen.get(nuisance_of(node), options.classifier if is_binary else options.regressor)
+
+    def sample(self, given: Iterable[Slot], target: Floats, weights: Floats, is_binary: bool) -> Sample:
+        names = self.study.options.columns_of(names_of(given))
+        return Sample(self.study.rows, names, target, weights, is_binary, _StandIns(self.study))
+
+    def fit(self, node: Expression, sample: Sample, group: Any = None, *, for_odds: bool = False) -> Fitted:
+        """Fit a nuisance for one group, or wrap it if it is known."""
+        function = nuisance_of(node)
+        name, definition = self._names.get(function) or _standing_alone(function)
+        announce(name if group is None else f"{name} for {group}")
+        learner, folds = self.learner(node, sample.is_binary), self.study.folds
+        if is_known(learner):
+            fitted = Fitted([self._known(learner, function, sample, group)], folds.of_row)
+        else:
+            fitted = folds.fit_odds(learner, sample) if for_odds else folds.fit(learner, sample)
+        predicted = fitted(sample.rows) if sample.rows is self.study.rows else fitted.predict(sample.rows)
+        self.records[fitted] = NuisanceFit.of(name, definition, group, fitted.models[0].name, sample, predicted)
+        return fitted
+
+    def note_capped(self, fitted: Fitted, rows: int) -> None:
+        self.records[fitted] = replace(self.records[fitted], capped=rows)
+
+    def _known(self, learner: Any, function: Expression, sample: Sample, group: Any) -> Model:
+        options = self.study.options
+        grouping = options.columns_of(slot.name for slot in function.slots[:1])[0] if group is not None else None
+        constants = {} if grouping is None or isinstance(function, Prob) else {grouping: group}
+        names = tuple(getattr(learner, "feature_names_in_", (*constants, *sample.names)))
+        if extra := [name for name in names if name not in (*constants, *sample.names)]:
+            raise PathfairError(f"The fitted model given for a nuisance reads {listing(extra)}, which it may not.")
+        features = Native(names, {name: value for name, value in constants.items() if name in names})
+        if isinstance(function, Prob):
+            groups = self.study.groups(function.of[0].name)
+            if hasattr(learner, "predict_proba"):
+                return Model(features, learner, find(group, learner.classes_.tolist(), str(grouping), "group"))
+            return Model(features, _Chances(learner), groups.index(group))
+        if hasattr(learner, "predict_proba") and (outcome := self.study.outcome):
+            return Model(features, learner, find(outcome.positive, learner.classes_.tolist(), "classes_", "label"))
+        return Model(features, learner if hasattr(learner, "predict") else Function(learner))
+
+
+class _Chances(Function):
+    """A function that gives each group's probability, or with two groups just the second's."""
+
+    def predict_proba(self, inputs: Any) -> Floats:
+        chances = np.asarray(self.predict(inputs), dtype=np.float64)
+        if chances.ndim == 2:
+            return chances
+        chances = np.broadcast_to(chances, len(inputs))
+        return np.column_stack([1 - chances, chances])
+
+
+class _StandIns(Mapping[str, Any]):
+    """A value of each column, to stand in for it where a pipeline names it but must not learn from it."""
+
+    def __init__(self, study: Study) -> None:
+        self.frame = study.table.frame
+
+    def __getitem__(self, name: str) -> Any:
+        return next(iter(self.frame[name].drop_nulls().head(1).to_list()), None)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.frame.columns)
+
+    def __len__(self) -> int:
+        return len(self.frame.columns)
+
+
+def _standing_alone(function: Expression) -> tuple[str, str]:
+    nuisance = list_nuisances(function)[function]
+    return nuisance.definition, nuisance.definition
+
+
+def _key(name: str) -> tuple[str, ...]:
+    """A name as it might be typed: with any spacing, plain digits, and conditions in any order."""
+    subject, _, conditions = re.sub(r"\s|_(?=\d)", "", unicodedata.normalize("NFKC", str(name))).partition("|")
+    return subject, *sorted(conditions.rstrip(")]").split(","))

@@ -1,0 +1,92 @@
+"""Whether the people whom the effect imagines have counterparts in the data."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pathfair.errors import OverlapError, listing
+from pathfair.expression.frames import Floats
+from pathfair.expression.nodes import Expression, Mean, Output, Slot, Slots, Tilt, names_of, terms_of
+from pathfair.fit.backend import Backend
+from pathfair.fit.columns import Quantity
+from pathfair.fit.diagnostics import Overlap, Weights
+from pathfair.gradient.differentiate import Derivative
+
+# Refuse when this share of the counterfactual population is rare, or the smaller share is ten times rarer.
+_RARE, _MOST_RARE, _MOST_ABSENT = 0.01, 0.15, 0.03
+# A stretch of rows with no member of a group counts once it should have held this many.
+_EXPECTED = 20
+_BINS = 20
+
+
+def check_overlap(backend: Backend, derivative: Derivative, *, at_output: bool) -> Iterator[Overlap]:
+    """Look at each regression where it is used. A known function can be evaluated anywhere, unless `at_output`."""
+    for node, adjoint in derivative.adjoints.items():
+        if isinstance(node, Tilt):
+            _check_tilt(backend, node)
+        elif isinstance(node, Mean) or (at_output and isinstance(node, Output)):
+            levels, given = backend.split(node.given)
+            if levels and given and levels[0].role != "row":
+                for term, _ in terms_of(adjoint):
+                    yield from _check_step(backend, levels[0], given, term)
+
+
+def describe_weights(backend: Backend, root: Expression, comparison: object) -> Iterator[Weights]:
+    """The weights that the outcome, or a known function, gets in each arm."""
+    for _, _, weights in backend.final_weights(root):
+        codes = backend.codes[weights != 0]
+        group = None if np.ptp(codes) else backend.groups[int(codes[0])]
+        yield Weights(comparison, group, len(codes), float(1 / (weights @ weights)), float(weights.max()))
+
+
+def _check_step(backend: Backend, level: Slot, given: Slots, term: Expression) -> Iterator[Overlap]:
+    has_shadow = any(slot.role == "bound" for slot in term.free)
+    masses: dict[int, Floats] = {}
+    for shadow in range(len(backend.groups)) if has_shadow else [None]:
+        code = int(backend.code(level, shadow))
+        masses[code] = masses.get(code, 0.0) + np.abs(backend.value(term, shadow=shadow)) * backend.study.weights
+    total = sum(mass.sum() for mass in masses.values()) or 1.0
+    for code, mass in masses.items():
+        chance, is_member = backend.classifier(given, code)(backend.study.rows), backend.codes == code
+        rare = _RARE * min(1.0, 2 * backend.shares[code])
+        is_rare, is_beyond = chance < rare, chance < chance[is_member].min()
+        if is_beyond.sum() * backend.shares[code] >= _EXPECTED:
+            is_rare |= is_beyond
+        share, absent = mass[is_rare].sum() / total, mass[chance < rare / 10].sum() / total
+        if share > _MOST_RARE or absent > _MOST_ABSENT:
+            culprit = _culprit(backend, names_of(given), is_member, mass * is_rare)
+            raise OverlapError(
+                f"About {share:.0%} of the people whom this effect imagines have no counterpart in the data: "
+                f"hardly anyone like them has `{backend.column}` = `{backend.groups[code]}`. "
+                f"The variable most at fault is `{culprit}`. Leave it out of the graph, merge its values, "
+                "or keep only the rows where the groups overlap."
+            )
+        inside, outside = (np.histogram(chance[part], _BINS, (0, 1))[0].tolist() for part in (is_member, ~is_member))
+        yield Overlap(backend.sensitive, backend.groups[code], names_of(given), float(share), tuple(inside), tuple(outside))
+
+
+def _check_tilt(backend: Backend, node: Tilt) -> None:
+    tilt, study = backend.tilt(node), backend.study
+    draws = [(share, tilt.uncapped(drawn)) for share, drawn in tilt.pooled(study.rows)]
+    rare, absent = (sum(share * study.average(weight > most) for share, weight in draws) for most in (1 / _RARE, 10 / _RARE))
+    if rare > _MOST_RARE or absent > _MOST_ABSENT:
+        raise OverlapError(
+            f"About {rare:.0%} of the people whom this effect imagines have no counterpart in the data: "
+            f"{listing(names_of(node.of))} is almost fixed by {listing(names_of(node.given))}, "
+            "and the effect needs it to vary freely."
+        )
+
+
+def _culprit(backend: Backend, nodes: Sequence[str], is_member: Floats, mass: Floats) -> str:
+    """The variable that, alone, makes the group rarest among the unsupported rows."""
+    study = backend.study
+
+    def rarity(name: str) -> float:
+        values = study.table.values[name]
+        if isinstance(study.table.columns[name], Quantity):
+            values = np.searchsorted(np.nanquantile(values, np.linspace(0, 1, _BINS + 1)), values)
+        cells = values.astype(np.intp)
+        chance = (np.bincount(cells, is_member) + is_member.mean()) / (np.bincount(cells) + 1)
+        return float(mass @ np.log(chance[cells]))
+
+    return min(nodes, key=lambda node: min(map(rarity, study.options.columns_of([node]))))

@@ -1,0 +1,181 @@
+"""Questions matched with data: which columns, which groups, which outcome. Every entry point starts here."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from pathfair.errors import DataError, PathfairError, listing
+from pathfair.expression.frames import Floats, Frame, Series, as_weights, factorize, refuse, require
+from pathfair.expression.levels import find_groups, find_positive
+from pathfair.expression.nodes import ZERO, Expression, Slot, Slots, walk
+from pathfair.fit.columns import Category, as_numbers
+from pathfair.fit.crossfit import Folds
+from pathfair.fit.table import Table
+from pathfair.gradient.iterated import Iterated
+from pathfair.gradient.steps import Step, robust_steps
+from pathfair.graph.effect import Effect
+from pathfair.graph.patterns import known_node
+from pathfair.graph.question import Question
+from pathfair.identification.obstruction import require_identified
+from pathfair.identification.ordering import Ordering
+
+FEWEST_IN_GROUP = 20
+MOST_GROUPS = 100
+_ROWS_FOR_FEWER_FOLDS = 10_000
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments that all entry points share."""
+
+    regressor: Any = None
+    classifier: Any = None
+    nuisances: Mapping[str, Any] | None = None
+    columns: Mapping[str, str | Sequence[str]] | None = None
+    cv: int | None = None
+    random_state: Any = None
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.cv is not None and not (isinstance(self.cv, int | np.integer) and 2 <= self.cv <= FEWEST_IN_GROUP):
+            raise PathfairError(f"`cv` must be a number of folds from 2 to {FEWEST_IN_GROUP}, not {self.cv!r}.")
+
+    def columns_of(self, nodes: Iterable[str]) -> tuple[str, ...]:
+        listed = ((self.columns or {}).get(node, node) for node in nodes)
+        return tuple(chain.from_iterable([names] if isinstance(names, str) else names for names in listed))
+
+    def column_of(self, node: str) -> str:
+        names = self.columns_of([node])
+        if len(names) != 1:
+            raise DataError(f"`{node}` must be one column, not {len(names)}.")
+        return names[0]
+
+    def check_columns(self, effect: Effect) -> None:
+        for node in self.columns or {}:
+            if not self.columns_of([known_node(effect.graph, node, "node in `columns`")]):
+                raise DataError(f"`columns` gives `{node}` no column.")
+        names = self.columns_of(effect.graph.nodes)
+        if len(set(names)) < len(names):
+            raise DataError(f"{listing(sorted({n for n in names if names.count(n) > 1}))} cannot stand for two nodes.")
+
+    @property
+    def seed(self) -> int:
+        if isinstance(self.random_state, np.random.RandomState):
+            return int(self.random_state.randint(2**31))
+        if isinstance(self.random_state, np.random.Generator):
+            return int(self.random_state.integers(2**31))
+        return int(self.random_state or 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The outcome as numbers. If it has `labels`, they are 1 for the `positive` one and 0 for the other."""
+
+    values: Floats
+    labels: tuple[Any, ...] | None = None
+    positive: Any = None
+
+    @classmethod
+    def read(cls, series: Series, name: str, positive: object) -> "Outcome":
+        if not len(series):
+            raise DataError("The data has no rows.")
+        if series.dtype.is_numeric():
+            values = as_numbers(series, name)
+            refuse(np.isnan(values), name, "missing")
+            if positive is None and ((values != values.min()) & (values != values.max())).any():
+                return cls(values)
+        levels, codes = factorize(series)
+        refuse(codes < 0, name, "missing")
+        position = find_positive(positive, levels, name)
+        if position is None:
+            return cls(as_numbers(series, name))
+        return cls(1.0 * (codes == position), tuple(levels), levels[position])
+
+
+class Plan:
+    """An identified question and the steps that estimate it. With no unfair path, there are none."""
+
+    def __init__(self, question: Question) -> None:
+        require_identified(question)
+        self.question = question
+        self.steps: Sequence[Step] = robust_steps(Ordering(question)) if question.paths.count("unfair") else ()
+
+    def iterated(self, tag: Any = None) -> Iterated:
+        return Iterated(self.question, self.steps, tag, as_ratios=True)
+
+    def contrast(self, reference: Slot, comparison: Slot, subgroup: Slots = (), tag: Any = None) -> Expression:
+        return self.iterated(tag).contrast(reference, comparison, subgroup) if self.steps else ZERO
+
+    @property
+    def nodes(self) -> Iterator[str]:
+        """The variables that must be in the data, the outcome aside."""
+        yield from (self.question.sensitive, *self.question.within)
+        for step in self.steps:
+            yield from step.given
+            yield from (slot.name for tilt in walk(step.law) for slot in tilt.slots)
+        if self.question.is_predictor:
+            yield from self.question.admg.parents[self.question.outcome]
+
+
+class Study:
+    """The data that some plans need, checked, encoded and dealt into folds."""
+
+    def __init__(
+        self, plans: Sequence[Plan], frame: Frame, outcome: Outcome | None, weights: Any, options: Options
+    ) -> None:
+        self.options, self.outcome = options, outcome
+        options.check_columns(plans[0].question.effect)
+        self.weights = as_weights(weights, frame)
+        self.sensitive = list(dict.fromkeys(options.column_of(plan.question.sensitive) for plan in plans))
+        names = options.columns_of(sorted({node for plan in plans for node in plan.nodes}))
+        require(frame, names)
+        self.table = Table.describe(frame, names, self.sensitive)
+        self.rows = self.table.rows
+        self.seed = options.seed
+
+    @cached_property
+    def folds(self) -> Folds:
+        strata = [self.table.values[name] for name in self.sensitive]
+        if self.outcome and self.outcome.labels:
+            strata.append(self.outcome.values)
+        count = self.options.cv or (5 if len(self.rows) < _ROWS_FOR_FEWER_FOLDS else 3)
+        return Folds.deal(strata, count, self.seed, self.options.n_jobs)
+
+    def average(self, values: Any) -> float:
+        return float(np.mean(self.weights * values))
+
+    def groups(self, sensitive: str) -> tuple[Any, ...]:
+        column = self.table.columns[self.options.column_of(sensitive)]
+        assert isinstance(column, Category)
+        return column.levels
+
+    def contrasts(self, effect: Effect) -> tuple[Slot, dict[Any, Slot]]:
+        """The level s₀, and s₁ for each group that is compared with it."""
+        name, levels = self.options.column_of(effect.sensitive), self.groups(effect.sensitive)
+        counts = np.bincount(self.table.values[name].astype(np.intp), self.weights > 0)
+        is_numeric = all(isinstance(level, int | float) for level in levels)
+        is_sparse = len(levels) > 10 and np.median(counts) < FEWEST_IN_GROUP
+        if len(levels) > MOST_GROUPS or (is_numeric and is_sparse):
+            raise DataError(
+                f"`{name}` has {len(levels):,} distinct values, but a sensitive attribute must be a few groups "
+                f"(at most {MOST_GROUPS}), not continuous. Cut it into bands first."
+            )
+        base, others = find_groups(effect.reference, effect.comparison, levels, name)
+        if small := [code for code in (base, *others) if counts[code] < FEWEST_IN_GROUP]:
+            sizes = ", ".join(f"`{levels[code]}` has {counts[code]:,.0f}" for code in small)
+            raise DataError(
+                f"A group of `{name}` needs at least {FEWEST_IN_GROUP} rows to learn from, but {sizes}. "
+                "Merge it with another, or name the groups to compare in `reference` and `comparison`."
+            )
+        reference = levels[base]
+        compared = {levels[code]: Slot(effect.sensitive, "s1", (reference, levels[code])) for code in others}
+        return Slot(effect.sensitive, "s0", reference), compared
+
+    def code(self, level: Slot) -> float:
+        """The number that stands for a fixed level in the table."""
+        value = level.value[1] if level.role == "s1" and isinstance(level.value, tuple) else level.value
+        return self.table.columns[self.options.column_of(level.name)].code(value)

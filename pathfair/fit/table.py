@@ -1,0 +1,72 @@
+"""The user's data, read once, and views of it in which some columns take other rows' values."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from pathfair.expression.frames import Floats, Frame, Ints, require
+from pathfair.fit.columns import Column, describe
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: Frame
+    columns: Mapping[str, Column]
+    values: Mapping[str, Floats]
+
+    @classmethod
+    def describe(cls, frame: Frame, names: Sequence[str], sensitive: Sequence[str]) -> "Table":
+        require(frame, names)
+        found = {name: describe(frame[name], name, name in sensitive) for name in names}
+        return cls(frame, {name: found[name][0] for name in names}, {name: found[name][1] for name in names})
+
+    @classmethod
+    def read(cls, frame: Frame, columns: Mapping[str, Column]) -> "Table":
+        """New data, in the terms of the data that `columns` describe."""
+        require(frame, columns)
+        return cls(frame, columns, {name: column.read(frame[name]) for name, column in columns.items()})
+
+    @property
+    def rows(self) -> "Rows":
+        return Rows(self, np.arange(len(self.frame)))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a table. A column in `donors` takes its values from other rows, and `tags` says why."""
+
+    table: Table
+    index: Ints
+    donors: Mapping[str, Ints] = field(default_factory=dict)
+    tags: Mapping[str, Hashable] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, part: Any) -> "Rows":
+        return Rows(self.table, self.index[part], {name: rows[part] for name, rows in self.donors.items()})
+
+    def values(self, name: str) -> Floats:
+        return self.table.values[name][self.donors.get(name, self.index)]
+
+    def borrowing(self, names: Iterable[str], donors: Ints, tag: Hashable) -> "Rows":
+        changed = dict.fromkeys(names, donors)
+        return Rows(self.table, self.index, {**self.donors, **changed}, {**self.tags, **dict.fromkeys(changed, tag)})
+
+    def at_level(self, name: str, code: float) -> "Rows":
+        """The same rows, had they all this value in one column."""
+        donor = np.argmax(self.table.values[name] == code)
+        return self.borrowing([name], np.broadcast_to(donor, len(self)), code)
+
+    def native(self, names: Sequence[str], constants: Mapping[str, Any]) -> Any:
+        """The user's own columns, in the user's kind of frame."""
+        frame = self.table.frame
+        taken = nw.maybe_reset_index(frame.select([name for name in names if name not in constants])[self.index])
+        borrowed = [nw.maybe_reset_index(frame[name][self.donors[name]]) for name in names if name in self.donors]
+        if borrowed or constants:
+            fixed = [nw.lit(value).alias(name) for name, value in constants.items()]
+            taken = taken.with_columns(*borrowed, *fixed).select(names)
+        return taken.to_native()

@@ -1,0 +1,47 @@
+"""The fits that one call shares among all its questions, groups and functions."""
+
+from collections.abc import Hashable, Iterable
+from functools import cache
+
+from pathfair.expression.nodes import NOTHING, Expression
+from pathfair.fit.backend import Backend, RowFunction
+from pathfair.fit.diagnostics import Diagnostics, Overlap, Weights
+from pathfair.fit.nuisances import Nuisances
+from pathfair.fit.overlap import check_overlap, describe_weights
+from pathfair.fit.study import Study
+from pathfair.gradient.derivation import write_influence
+
+
+class Workbench:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.nuisances = Nuisances(study)
+        self.functions: dict[Hashable, RowFunction] = {}
+        self.backend = cache(self._backend)
+        self._overlap: dict[tuple[object, ...], Overlap] = {}
+        self._weights: list[Weights] = []
+
+    def introduce(self, sensitive: str, root: Expression) -> Expression:
+        """Name an effect's nuisances before any is fitted, and return its influence function."""
+        influence = write_influence(self.backend(sensitive).derivative(root), {}) if root.children else NOTHING
+        self.nuisances.introduce(influence)
+        return influence
+
+    def inspect(self, sensitive: str, roots: Iterable[tuple[object, Expression]], *, at_output: bool = False) -> None:
+        """Fit the weights for each compared group, and refuse if the data cannot support them."""
+        self.nuisances.refuse_unmatched()
+        backend = self.backend(sensitive)
+        for group, root in roots:
+            derivative = backend.derivative(root)
+            for overlap in check_overlap(backend, derivative, at_output=at_output):
+                key = (sensitive, overlap.group, overlap.given)
+                self._overlap[key] = max(self._overlap.get(key, overlap), overlap, key=lambda one: one.unsupported)
+            self._weights += describe_weights(backend, root, group)
+
+    @property
+    def diagnostics(self) -> Diagnostics:
+        weights = tuple(dict.fromkeys(self._weights))
+        return Diagnostics(weights, tuple(self._overlap.values()), tuple(self.nuisances.records.values()))
+
+    def _backend(self, sensitive: str) -> Backend:
+        return Backend(self.nuisances, sensitive, self.functions)
