@@ -8,7 +8,8 @@ from pathfair.graph.effect import Effect
 from pathfair.graph.graph import Graph
 
 if TYPE_CHECKING:
-    from pathfair.adjust.estimators import FairClassifier, FairRegressor, load
+    from pathfair.adjust.estimators import FairClassifier, FairRegressor
+    from pathfair.adjust.files import load
     from pathfair.fit.audit import audit
     from pathfair.fit.decompose import decompose
     from pathfair.fit.estimate import estimate
@@ -23,7 +24,7 @@ _HOMES = {
     "decompose": "fit.decompose",
     "estimate": "fit.estimate",
     "identify": "identification.identify",
-    "load": "adjust.estimators",
+    "load": "adjust.files",
     "path_groups": "identification.identify",
     "report": "show.report",
 }

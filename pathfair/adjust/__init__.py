@@ -1,1 +1,1 @@
-"""Stage 6: adjust a predictor until it meets its constraints."""
+"""Moving a predictor, at the least risk, until its unfair effects are gone."""

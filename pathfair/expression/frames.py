@@ -23,7 +23,9 @@ def as_frame(data: Any, names: Iterable[str] | None = None) -> Frame:
     if nw.dependencies.is_pandas_dataframe(data):
         data = data.rename(columns=str).reset_index(drop=True)
         if data.columns.has_duplicates:
-            raise DataError(f"The data has several columns called {listing(set(data.columns[data.columns.duplicated()]))}.")
+            raise DataError(
+                f"The data has several columns called {listing(set(data.columns[data.columns.duplicated()]))}."
+            )
     frame: Frame = nw.from_native(data, eager_only=True)
     return frame
 

@@ -36,14 +36,20 @@ def find(value: object, levels: Sequence[Any], column: str, role: str) -> int:
     return matches[0]
 
 
-def find_groups(reference: object, comparison: object, levels: Sequence[Any], column: str) -> tuple[int, list[int]]:
+def find_groups(
+    reference: object, comparison: object, levels: Sequence[Any], column: str
+) -> tuple[int, list[int]]:
     """The positions of s₀ and of each s₁."""
     if len(levels) < 2:
         raise DataError(f"`{column}` holds only {listing(levels)}: there is no second group to compare.")
     named = [] if comparison is None else comparison if isinstance(comparison, tuple) else [comparison]
     others = list(dict.fromkeys(find(value, levels, column, "comparison") for value in named))
     unnamed = [position for position in range(len(levels)) if position not in others]
-    base = next(iter(unnamed), others[0] if others else 0) if reference is None else find(reference, levels, column, "reference")
+    base = (
+        next(iter(unnamed), others[0] if others else 0)
+        if reference is None
+        else find(reference, levels, column, "reference")
+    )
     if base in others:
         raise DataError(f"`{levels[base]}` cannot be both the reference and a comparison.")
     return base, others or [position for position in unnamed if position != base]

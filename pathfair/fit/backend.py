@@ -33,21 +33,31 @@ from pathfair.fit.tilts import FittedTilt
 from pathfair.gradient.differentiate import Derivative
 
 RowFunction = Callable[[Rows], Any]
-# The least that the average of some weights can be, when it divides.
-_LEAST_MEAN_WEIGHT = 0.02
 
 
 class Backend:
     """For one sensitive attribute. `functions` holds the known function behind each `Output`'s tag."""
 
-    def __init__(self, nuisances: Nuisances, sensitive: str, functions: Mapping[Hashable, RowFunction]) -> None:
-        self.nuisances, self.study, self.sensitive, self.functions = nuisances, nuisances.study, sensitive, functions
+    # The least that the average of some weights can be, when it divides.
+    least_weight = 0.02
+
+    def __init__(
+        self, nuisances: Nuisances, sensitive: str, functions: Mapping[Hashable, RowFunction]
+    ) -> None:
+        self.nuisances, self.study, self.sensitive, self.functions = (
+            nuisances,
+            nuisances.study,
+            sensitive,
+            functions,
+        )
         self.column = self.study.options.column_of(sensitive)
         self.groups = self.study.groups(sensitive)
         self.codes = self.study.table.values[self.column]
         self.shares = np.bincount(self.codes.astype(np.intp), self.study.weights) / len(self.codes)
         # Weights may grow with the sample, slowly enough that no row can rule the estimate.
-        self.cap = np.sqrt(len(self.codes)) * np.log(len(self.codes)) / 5 if self.study.folds.count > 1 else 1e9
+        self.cap = (
+            np.sqrt(len(self.codes)) * np.log(len(self.codes)) / 5 if self.study.folds.count > 1 else 1e9
+        )
         self.classifier, self.regression = cache(self._classifier), cache(self._regression)
         self.tilt, self.derivative = cache(self._tilt), cache(self._derivative)
 
@@ -60,13 +70,17 @@ class Backend:
             case Mul(factors):
                 product = 1.0
                 for factor, power in factors:
-                    values = self._divisor(factor, at, shadow) if power < 0 else self.value(factor, at, shadow)
+                    values = (
+                        self._divisor(factor, at, shadow) if power < 0 else self.value(factor, at, shadow)
+                    )
                     product = product * values**power
                 return product
             case Sum(_, body):
                 return sum(self.value(body, at, code) for code in range(len(self.groups)))
             case Pool(tilt, body):
-                return sum(share * self.value(body, drawn, shadow) for share, drawn in self.tilt(tilt).pooled(at))
+                return sum(
+                    share * self.value(body, drawn, shadow) for share, drawn in self.tilt(tilt).pooled(at)
+                )
             case Named(_, body):
                 return self.value(body, at, shadow)
             case Value():
@@ -89,7 +103,9 @@ class Backend:
         match node:
             case Add(terms):
                 parts = [(number, *self.one_step(term)) for term, number in terms]
-                return sum(n * value for n, value, _ in parts), sum(n * influence for n, _, influence in parts)
+                return sum(n * value for n, value, _ in parts), sum(
+                    n * influence for n, _, influence in parts
+                )
             case Mul(factors):
                 product, influence = 1.0, 0.0
                 for factor, power in factors:
@@ -99,7 +115,10 @@ class Backend:
                 return product, influence
         influence = self.value(self.derivative(node).influence)
         correction = self.study.average(influence)
-        return self.value(node) + correction, influence - correction
+        return self.plug_in(node) + correction, influence - correction
+
+    def plug_in(self, root: Expression) -> float:
+        return self.study.average(self.value(root))
 
     def weighting(self, root: Expression) -> float:
         """The estimate from the weights alone, each set scaled to average one."""
@@ -148,12 +167,16 @@ class Backend:
         function = nuisance_of(node)
 
         def given_shadow(inner: float | None) -> Any:
-            return self._in_group(self.split(node.given)[0], at, shadow, lambda code: self.regression(function, code, inner)(at))
+            return self._in_group(
+                self.split(node.given)[0], at, shadow, lambda code: self.regression(function, code, inner)(at)
+            )
 
         return self._in_group(node.shadow, at, shadow, given_shadow)
 
     def _divisor(self, node: Expression, at: Rows, shadow: float | None) -> Any:
-        least = self._in_group(node.of, at, shadow, self.floor) if isinstance(node, Prob) else _LEAST_MEAN_WEIGHT
+        least = (
+            self._in_group(node.of, at, shadow, self.floor) if isinstance(node, Prob) else self.least_weight
+        )
         values = self.value(node, at, shadow)
         return np.maximum(values, least) if np.ndim(values) else values
 
@@ -164,7 +187,9 @@ class Backend:
         if len(self.groups) == 2 and code == 0:
             return Complement(self.classifier(given, 1))
         sample = self.nuisances.sample(given, 1.0 * (self.codes == code), self.study.weights, is_binary=True)
-        fitted = self.nuisances.fit(prob(rows([self.sensitive]), given), sample, self.groups[int(code)], for_odds=True)
+        fitted = self.nuisances.fit(
+            prob(rows([self.sensitive]), given), sample, self.groups[int(code)], for_odds=True
+        )
         chance = fitted(self.study.rows)
         is_capped = (self.codes == code) & (chance < self.floor(code))
         if len(self.groups) == 2:

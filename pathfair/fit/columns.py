@@ -75,7 +75,9 @@ Column = Quantity | Category
 def describe(series: Series, name: str, is_sensitive: bool) -> tuple[Column, Floats]:
     """What kind of column this is, and its values."""
     if series.dtype.is_temporal() or series.dtype.is_nested():
-        raise DataError(f"`{name}` holds values of the type {series.dtype}. Turn them into numbers or labels.")
+        raise DataError(
+            f"`{name}` holds values of the type {series.dtype}. Turn them into numbers or labels."
+        )
     if series.dtype.is_numeric() and not is_sensitive:
         return _quantity(as_numbers(series, name), name)
     levels, codes = factorize(series)
@@ -90,7 +92,9 @@ def describe(series: Series, name: str, is_sensitive: bool) -> tuple[Column, Flo
     present = np.count_nonzero(counts)
     common = sorted(np.argsort(-counts, kind="stable")[: min(present, MAX_INDICATORS)].tolist())
     indicators = tuple(common[1:] if present == 2 else common)
-    return Category(name, tuple(levels), indicators, present <= MAX_INDICATORS, is_sensitive), codes.astype(float)
+    return Category(name, tuple(levels), indicators, present <= MAX_INDICATORS, is_sensitive), codes.astype(
+        float
+    )
 
 
 def as_numbers(series: Series, name: str) -> Floats:

@@ -73,7 +73,9 @@ class Folds:
         folds = self.of_row[sample.rows.index]
         trains = [sample[folds != fold] for fold in range(self.count)] if self.count > 1 else [sample]
         if any(map(_is_featureless, trains)):
-            return Fitted([constant(_average(train if len(train) else sample)) for train in trains], self.of_row)
+            return Fitted(
+                [constant(_average(train if len(train) else sample)) for train in trains], self.of_row
+            )
         done: list[Model] = []
         if learner is None:
             held = (folds if self.count > 1 else np.arange(len(sample)) % 5) == 0
@@ -91,11 +93,15 @@ class Folds:
         if learner is None or self.count == 1 or not is_classifier(fitted.models[0].learner):
             return fitted
         scores = log_odds(fitted.predict(sample.rows))[:, None]
-        line = LogisticRegression(C=100.0, solver="newton-cholesky").fit(scores, sample.target, sample.weights)
+        line = LogisticRegression(C=100.0, solver="newton-cholesky").fit(
+            scores, sample.target, sample.weights
+        )
         slope, intercept = float(line.coef_[0, 0]), float(line.intercept_[0])
         if slope < _LEAST_SLOPE:
             slope, intercept = _LEAST_SLOPE, intercept + (slope - _LEAST_SLOPE) * float(scores.mean())
-        return Fitted([replace(model, calibration=(slope, intercept)) for model in fitted.models], self.of_row)
+        return Fitted(
+            [replace(model, calibration=(slope, intercept)) for model in fitted.models], self.of_row
+        )
 
 
 def _is_featureless(sample: Sample) -> bool:

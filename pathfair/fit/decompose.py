@@ -70,7 +70,9 @@ def decompose(
     """
     options = Options(regressor, classifier, nuisances, columns, cv, random_state, n_jobs)
     groups = _in_order(checked(effect, method), order)
-    switched = [[child for children in groups[: count + 1] for child in children] for count in range(len(groups))]
+    switched = [
+        [child for children in groups[: count + 1] for child in children] for count in range(len(groups))
+    ]
     plans = [Plan(Question.on_outcome(effect.along_edges(children))) for children in switched]
     plans = plans or [Plan(Question.on_outcome(effect))]
     bench = open_outcome(plans, as_frame(data, names), weights, options)
@@ -86,7 +88,9 @@ def decompose(
         for children, plan in zip(groups, plans, strict=False):
             before = value, influence
             value, influence = run(backend, plan.contrast(reference, level), method)
-            parts[group][_name(effect, children)] = Measure.of(value - before[0], influence - before[1], study.weights)
+            parts[group][_name(effect, children)] = Measure.of(
+                value - before[0], influence - before[1], study.weights
+            )
         parts[group][TOTAL] = Measure.of(value, influence, study.weights)
     assert study.outcome
     details = plans[-1].question.effect, reference.value, study.outcome.positive, len(study.rows), method
@@ -96,7 +100,10 @@ def decompose(
 def _in_order(effect: Effect, order: Sequence[str]) -> list[list[str]]:
     """The children of the sensitive attribute that start each group of paths."""
     graph = effect.graph
-    groups = [[path[1] for path in group.unfair or ()] for group in path_groups(graph, effect.sensitive, effect.outcome)]
+    groups = [
+        [path[1] for path in group.unfair or ()]
+        for group in path_groups(graph, effect.sensitive, effect.outcome)
+    ]
     order = [order] if isinstance(order, str) else list(order)
     starts = [child for children in groups for child in children]
     if unknown := [name for name in order if name not in starts]:
@@ -109,4 +116,6 @@ def _in_order(effect: Effect, order: Sequence[str]) -> list[list[str]]:
 
 
 def _name(effect: Effect, children: Sequence[str]) -> str:
-    return ", ".join(f"{effect.sensitive} → {child}{' → …' * (child != effect.outcome)}" for child in children)
+    return ", ".join(
+        f"{effect.sensitive} → {child}{' → …' * (child != effect.outcome)}" for child in children
+    )

@@ -34,12 +34,19 @@ class Recipe:
         if self.style == "compact":
             learner = self._booster(sample, seed, check is not None)
             if check is not None:
-                extra = {"X_val": design.read(check.rows), "y_val": check.target, "sample_weight_val": _weights(check)}
+                extra = {
+                    "X_val": design.read(check.rows),
+                    "y_val": check.target,
+                    "sample_weight_val": _weights(check),
+                }
         elif sample.is_binary:
             learner = LogisticRegression(C=1.0, solver="newton-cholesky", tol=1e-4)
         else:
             learner = Ridge(alpha=1.0 if self.style == "smooth" else 0.1, copy_X=False)
-        with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings(action="ignore"):
+        with (
+            config_context(assume_finite=True, skip_parameter_validation=True),
+            warnings.catch_warnings(action="ignore"),
+        ):
             learner.fit(inputs, sample.target, sample_weight=_weights(sample), **extra)
         return Model(design, learner, 1 if sample.is_binary else None)
 
@@ -76,7 +83,9 @@ def choose(train: Sample, check: Sample, seed: int) -> tuple[Recipe, Model | Non
 
 
 def _thin(size: int, most: int) -> Any:
-    return slice(None) if size <= most else np.sort(np.random.default_rng(0).choice(size, most, replace=False))
+    return (
+        slice(None) if size <= most else np.sort(np.random.default_rng(0).choice(size, most, replace=False))
+    )
 
 
 def _weights(sample: Sample) -> Any:

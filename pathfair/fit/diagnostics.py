@@ -27,7 +27,9 @@ class NuisanceFit:
     capped: int = 0
 
     @classmethod
-    def of(cls, name: str, definition: str, group: Any, learner: str, sample: Sample, predicted: Floats) -> "NuisanceFit":
+    def of(
+        cls, name: str, definition: str, group: Any, learner: str, sample: Sample, predicted: Floats
+    ) -> "NuisanceFit":
         shares = sample.weights / (sample.weights.sum() or 1.0)
         average = np.full(len(sample), shares @ sample.target)
         loss, constant_loss = (float(shares @ sample.losses(guess)) for guess in (predicted, average))
@@ -100,11 +102,24 @@ class Diagnostics(Printable):
 
     def page(self) -> Page:
         weights = [
-            {"comparison": w.comparison, "rows of": w.group, "rows": w.rows, "effective": round(w.effective_rows), "largest share": w.largest_share}
+            {
+                "comparison": w.comparison,
+                "rows of": w.group,
+                "rows": w.rows,
+                "effective": round(w.effective_rows),
+                "largest share": w.largest_share,
+            }
             for w in self.weights
         ]
         nuisances = [
-            {"nuisance": n.name, "group": n.group, "learner": n.learner, "held-out loss": n.loss, "of a constant": n.constant_loss, "capped": n.capped}
+            {
+                "nuisance": n.name,
+                "group": n.group,
+                "learner": n.learner,
+                "held-out loss": n.loss,
+                "of a constant": n.constant_loss,
+                "capped": n.capped,
+            }
             for n in self.nuisances
         ]
         return Page([self.headline], [Section(weights), Section(nuisances)])

@@ -62,7 +62,9 @@ def estimate(
 
 def checked(effect: Effect, method: str = METHODS[0]) -> Effect:
     if not isinstance(effect, Effect):
-        raise GraphError(f"Expected an Effect, not {type(effect).__name__}. Build one with `Effect(graph, ...)`.")
+        raise GraphError(
+            f"Expected an Effect, not {type(effect).__name__}. Build one with `Effect(graph, ...)`."
+        )
     if method not in METHODS:
         raise PathfairError(f"`method` must be one of {listing(METHODS)}, not {method!r}.")
     return effect
@@ -80,7 +82,7 @@ def run(backend: Backend, root: Expression, method: str) -> tuple[float, Any]:
     value, influence = backend.one_step(root)
     if method == "one-step":
         return value, influence
-    return backend.value(root) if method == "plug-in" else backend.weighting(root), influence
+    return backend.plug_in(root) if method == "plug-in" else backend.weighting(root), influence
 
 
 def caveats(plan: Plan, method: str) -> list[str]:
@@ -99,7 +101,10 @@ def _ratios(base: tuple[float, Any], change: tuple[float, Any], weights: Floats)
     if not (0 < before < 1 and 0 < after < 1):
         return {}
     risk, rest = after / before, (1 - after) / (1 - before)
-    on_risk, on_rest = on_after / after - on_before / before, on_before / (1 - before) - on_after / (1 - after)
+    on_risk, on_rest = (
+        on_after / after - on_before / before,
+        on_before / (1 - before) - on_after / (1 - after),
+    )
     return {
         RISK_RATIO: Measure.of(risk, risk * on_risk, weights, is_ratio=True),
         ODDS_RATIO: Measure.of(risk / rest, risk / rest * (on_risk - on_rest), weights, is_ratio=True),

@@ -51,7 +51,9 @@ class Design:
         for column in self.columns:
             if isinstance(column, Category) and self._needs_score(column):
                 codes = rows.values(column.name).astype(np.intp)
-                scores[column.name], unseen[column.name] = _scores(codes, len(column.levels) + 2, target, weights)
+                scores[column.name], unseen[column.name] = _scores(
+                    codes, len(column.levels) + 2, target, weights
+                )
         return replace(self, scores=scores), self._matrix(rows, unseen)
 
     def read(self, rows: Rows) -> Floats:
@@ -103,7 +105,8 @@ def _scores(codes: Any, size: int, target: Floats, weights: Floats) -> tuple[Flo
     centred /= np.sqrt(np.average(centred**2, weights=weights)) or 1.0
     cells = codes * _PARTS + np.arange(len(codes)) % _PARTS
     totals, counts = (
-        np.bincount(cells, amount, size * _PARTS).reshape(size, _PARTS) for amount in (weights * centred, weights)
+        np.bincount(cells, amount, size * _PARTS).reshape(size, _PARTS)
+        for amount in (weights * centred, weights)
     )
     total, count = totals.sum(axis=1, keepdims=True), counts.sum(axis=1, keepdims=True) + _PRIOR_ROWS
     return (total / count).ravel(), ((total - totals) / (count - counts)).ravel()[cells]

@@ -41,7 +41,9 @@ class KnownModel:
     @classmethod
     def wrap(cls, model: Any, frame: Frame, positive: Any) -> "KnownModel":
         if not (hasattr(model, "predict") or callable(model)):
-            raise PathfairError(f"The model must be a function or have `predict`, and {type(model).__name__} has not.")
+            raise PathfairError(
+                f"The model must be a function or have `predict`, and {type(model).__name__} has not."
+            )
         if hasattr(model, "__sklearn_tags__"):
             try:
                 check_is_fitted(model)
@@ -52,7 +54,9 @@ class KnownModel:
             return cls(Model(features, model if hasattr(model, "predict") else Function(model)), None, None)
         classes = np.asarray(model.classes_).tolist()
         if len(classes) != 2:
-            raise DataError(f"The model must have two classes, but it has {len(classes)}: {listing(classes)}.")
+            raise DataError(
+                f"The model must have two classes, but it has {len(classes)}: {listing(classes)}."
+            )
         positive = getattr(model, "positive_", classes[1]) if positive is None else positive
         label = find(positive, classes, "the model's classes", "positive label")
         decision = Model(features, Function(_Decision(model, classes[label])))
@@ -86,7 +90,9 @@ def _features(model: Any, frame: Frame) -> Native:
     names: Sequence[str] | None = getattr(model, "inputs_", getattr(model, "feature_names_in_", None))
     if names is not None and not str(names[0]).startswith("Column_"):
         # LightGBM spells a space in a name as an underscore.
-        spelled = {name.replace(" ", "_"): name for name in frame.columns} | {name: name for name in frame.columns}
+        spelled = {name.replace(" ", "_"): name for name in frame.columns} | {
+            name: name for name in frame.columns
+        }
         names = [spelled.get(name, str(name)) for name in names]
         require(frame, names)
         return Native(tuple(names))

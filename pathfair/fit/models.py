@@ -43,7 +43,9 @@ class Model:
     calibration: tuple[float, float] | None = None
 
     def __call__(self, rows: Rows) -> Floats:
-        chunks = [self.apply(self.features.read(rows[at : at + _CHUNK])) for at in range(0, len(rows), _CHUNK)]
+        chunks = [
+            self.apply(self.features.read(rows[at : at + _CHUNK])) for at in range(0, len(rows), _CHUNK)
+        ]
         return np.concatenate([np.empty(0), *chunks])
 
     def apply(self, inputs: Any) -> Floats:
@@ -83,7 +85,9 @@ class Sample:
         return len(self.target)
 
     def __getitem__(self, part: Any) -> "Sample":
-        return Sample(self.rows[part], self.names, self.target[part], self.weights[part], self.is_binary, self.constants)
+        return Sample(
+            self.rows[part], self.names, self.target[part], self.weights[part], self.is_binary, self.constants
+        )
 
     def design(self, style: Any) -> tuple[Design, Floats]:
         columns = tuple(self.rows.table.columns[name] for name in self.names)
@@ -162,7 +166,11 @@ def _picked(parts: Sequence[Any]) -> Iterator[str]:
 
 
 def _native(sample: Sample, picked: Sequence[str]) -> Native:
-    others = [name for name in dict.fromkeys(picked) if name not in sample.names and name in sample.rows.table.frame.columns]
+    others = [
+        name
+        for name in dict.fromkeys(picked)
+        if name not in sample.names and name in sample.rows.table.frame.columns
+    ]
     if forbidden := [name for name in others if name not in sample.constants]:
         raise DataError(
             f"The pipeline picks {listing(forbidden)}, but it may read only {listing(sample.names)}: "

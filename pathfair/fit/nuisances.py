@@ -70,7 +70,9 @@ class Nuisances:
         else:
             fitted = folds.fit_odds(learner, sample) if for_odds else folds.fit(learner, sample)
         predicted = fitted(sample.rows) if sample.rows is self.study.rows else fitted.predict(sample.rows)
-        self.records[fitted] = NuisanceFit.of(name, definition, group, fitted.models[0].name, sample, predicted)
+        self.records[fitted] = NuisanceFit.of(
+            name, definition, group, fitted.models[0].name, sample, predicted
+        )
         return fitted
 
     def note_capped(self, fitted: Fitted, rows: int) -> None:
@@ -78,19 +80,27 @@ class Nuisances:
 
     def _known(self, learner: Any, function: Expression, sample: Sample, group: Any) -> Model:
         options = self.study.options
-        grouping = options.columns_of(slot.name for slot in function.slots[:1])[0] if group is not None else None
+        grouping = (
+            options.columns_of(slot.name for slot in function.slots[:1])[0] if group is not None else None
+        )
         constants = {} if grouping is None or isinstance(function, Prob) else {grouping: group}
         names = tuple(getattr(learner, "feature_names_in_", (*constants, *sample.names)))
         if extra := [name for name in names if name not in (*constants, *sample.names)]:
-            raise PathfairError(f"The fitted model given for a nuisance reads {listing(extra)}, which it may not.")
+            raise PathfairError(
+                f"The fitted model given for a nuisance reads {listing(extra)}, which it may not."
+            )
         features = Native(names, {name: value for name, value in constants.items() if name in names})
         if isinstance(function, Prob):
             groups = self.study.groups(function.of[0].name)
             if hasattr(learner, "predict_proba"):
-                return Model(features, learner, find(group, learner.classes_.tolist(), str(grouping), "group"))
+                return Model(
+                    features, learner, find(group, learner.classes_.tolist(), str(grouping), "group")
+                )
             return Model(features, _Chances(learner), groups.index(group))
         if hasattr(learner, "predict_proba") and (outcome := self.study.outcome):
-            return Model(features, learner, find(outcome.positive, learner.classes_.tolist(), "classes_", "label"))
+            return Model(
+                features, learner, find(outcome.positive, learner.classes_.tolist(), "classes_", "label")
+            )
         return Model(features, learner if hasattr(learner, "predict") else Function(learner))
 
 
@@ -128,5 +138,7 @@ def _standing_alone(function: Expression) -> tuple[str, str]:
 
 def _key(name: str) -> tuple[str, ...]:
     """A name as it might be typed: with any spacing, plain digits, and conditions in any order."""
-    subject, _, conditions = re.sub(r"\s|_(?=\d)", "", unicodedata.normalize("NFKC", str(name))).partition("|")
+    subject, _, conditions = re.sub(r"\s|_(?=\d)", "", unicodedata.normalize("NFKC", str(name))).partition(
+        "|"
+    )
     return subject, *sorted(conditions.rstrip(")]").split(","))

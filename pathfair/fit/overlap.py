@@ -44,7 +44,9 @@ def _check_step(backend: Backend, level: Slot, given: Slots, term: Expression) -
     masses: dict[int, Floats] = {}
     for shadow in range(len(backend.groups)) if has_shadow else [None]:
         code = int(backend.code(level, shadow))
-        masses[code] = masses.get(code, 0.0) + np.abs(backend.value(term, shadow=shadow)) * backend.study.weights
+        masses[code] = (
+            masses.get(code, 0.0) + np.abs(backend.value(term, shadow=shadow)) * backend.study.weights
+        )
     total = sum(mass.sum() for mass in masses.values()) or 1.0
     for code, mass in masses.items():
         chance, is_member = backend.classifier(given, code)(backend.study.rows), backend.codes == code
@@ -61,14 +63,26 @@ def _check_step(backend: Backend, level: Slot, given: Slots, term: Expression) -
                 f"The variable most at fault is `{culprit}`. Leave it out of the graph, merge its values, "
                 "or keep only the rows where the groups overlap."
             )
-        inside, outside = (np.histogram(chance[part], _BINS, (0, 1))[0].tolist() for part in (is_member, ~is_member))
-        yield Overlap(backend.sensitive, backend.groups[code], names_of(given), float(share), tuple(inside), tuple(outside))
+        inside, outside = (
+            np.histogram(chance[part], _BINS, (0, 1))[0].tolist() for part in (is_member, ~is_member)
+        )
+        yield Overlap(
+            backend.sensitive,
+            backend.groups[code],
+            names_of(given),
+            float(share),
+            tuple(inside),
+            tuple(outside),
+        )
 
 
 def _check_tilt(backend: Backend, node: Tilt) -> None:
     tilt, study = backend.tilt(node), backend.study
     draws = [(share, tilt.uncapped(drawn)) for share, drawn in tilt.pooled(study.rows)]
-    rare, absent = (sum(share * study.average(weight > most) for share, weight in draws) for most in (1 / _RARE, 10 / _RARE))
+    rare, absent = (
+        sum(share * study.average(weight > most) for share, weight in draws)
+        for most in (1 / _RARE, 10 / _RARE)
+    )
     if rare > _MOST_RARE or absent > _MOST_ABSENT:
         raise OverlapError(
             f"About {rare:.0%} of the people whom this effect imagines have no counterpart in the data: "

@@ -41,8 +41,12 @@ class Options:
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
-        if self.cv is not None and not (isinstance(self.cv, int | np.integer) and 2 <= self.cv <= FEWEST_IN_GROUP):
-            raise PathfairError(f"`cv` must be a number of folds from 2 to {FEWEST_IN_GROUP}, not {self.cv!r}.")
+        if self.cv is not None and not (
+            isinstance(self.cv, int | np.integer) and 2 <= self.cv <= FEWEST_IN_GROUP
+        ):
+            raise PathfairError(
+                f"`cv` must be a number of folds from 2 to {FEWEST_IN_GROUP}, not {self.cv!r}."
+            )
 
     def columns_of(self, nodes: Iterable[str]) -> tuple[str, ...]:
         listed = ((self.columns or {}).get(node, node) for node in nodes)
@@ -60,7 +64,9 @@ class Options:
                 raise DataError(f"`columns` gives `{node}` no column.")
         names = self.columns_of(effect.graph.nodes)
         if len(set(names)) < len(names):
-            raise DataError(f"{listing(sorted({n for n in names if names.count(n) > 1}))} cannot stand for two nodes.")
+            raise DataError(
+                f"{listing(sorted({n for n in names if names.count(n) > 1}))} cannot stand for two nodes."
+            )
 
     @property
     def seed(self) -> int:
@@ -102,12 +108,16 @@ class Plan:
     def __init__(self, question: Question) -> None:
         require_identified(question)
         self.question = question
-        self.steps: Sequence[Step] = robust_steps(Ordering(question)) if question.paths.count("unfair") else ()
+        self.steps: Sequence[Step] = (
+            robust_steps(Ordering(question)) if question.paths.count("unfair") else ()
+        )
 
     def iterated(self, tag: Any = None) -> Iterated:
         return Iterated(self.question, self.steps, tag, as_ratios=True)
 
-    def contrast(self, reference: Slot, comparison: Slot, subgroup: Slots = (), tag: Any = None) -> Expression:
+    def contrast(
+        self, reference: Slot, comparison: Slot, subgroup: Slots = (), tag: Any = None
+    ) -> Expression:
         return self.iterated(tag).contrast(reference, comparison, subgroup) if self.steps else ZERO
 
     @property

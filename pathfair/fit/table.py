@@ -54,7 +54,9 @@ class Rows:
 
     def borrowing(self, names: Iterable[str], donors: Ints, tag: Hashable) -> "Rows":
         changed = dict.fromkeys(names, donors)
-        return Rows(self.table, self.index, {**self.donors, **changed}, {**self.tags, **dict.fromkeys(changed, tag)})
+        return Rows(
+            self.table, self.index, {**self.donors, **changed}, {**self.tags, **dict.fromkeys(changed, tag)}
+        )
 
     def at_level(self, name: str, code: float) -> "Rows":
         """The same rows, had they all this value in one column."""
@@ -64,8 +66,12 @@ class Rows:
     def native(self, names: Sequence[str], constants: Mapping[str, Any]) -> Any:
         """The user's own columns, in the user's kind of frame."""
         frame = self.table.frame
-        taken = nw.maybe_reset_index(frame.select([name for name in names if name not in constants])[self.index])
-        borrowed = [nw.maybe_reset_index(frame[name][self.donors[name]]) for name in names if name in self.donors]
+        taken = nw.maybe_reset_index(
+            frame.select([name for name in names if name not in constants])[self.index]
+        )
+        borrowed = [
+            nw.maybe_reset_index(frame[name][self.donors[name]]) for name in names if name in self.donors
+        ]
         if borrowed or constants:
             fixed = [nw.lit(value).alias(name) for name, value in constants.items()]
             taken = taken.with_columns(*borrowed, *fixed).select(names)

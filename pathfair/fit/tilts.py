@@ -48,23 +48,32 @@ class FittedTilt:
         mass = self._weights * self(self._rows)
         if len(self._examples) <= _MOST_VALUES:
             shares = np.bincount(self._cells, mass) / mass.sum()
-            return [(share, np.full(len(mass), row)) for share, row in zip(shares, self._examples, strict=True)]
+            return [
+                (share, np.full(len(mass), row)) for share, row in zip(shares, self._examples, strict=True)
+            ]
         start = self._rng.random(len(mass))
         return [(1 / _DRAWS, self._quantiles(mass, (start + draw) / _DRAWS)) for draw in range(_DRAWS)]
 
     def _quantiles(self, mass: Floats, levels: Floats) -> Ints:
-        return self._order.take(np.searchsorted(np.cumsum(mass[self._order]) / mass.sum(), levels), mode="clip")
+        return self._order.take(
+            np.searchsorted(np.cumsum(mass[self._order]) / mass.sum(), levels), mode="clip"
+        )
 
     def _fit(self) -> Callable[[Rows], Floats]:
         node, nuisances = self.node, self._nuisances
         if is_known(nuisances.learner(node, is_binary=True)):
-            return nuisances.fit(node, nuisances.sample(node.slots, np.ones(len(self._rows)), self._weights, False))
+            return nuisances.fit(
+                node, nuisances.sample(node.slots, np.ones(len(self._rows)), self._weights, False)
+            )
         return self._by_value() if len(self._examples) <= _MOST_VALUES else self._by_shuffling()
 
     def _by_value(self) -> Callable[[Rows], Floats]:
         node, nuisances, cells = self.node, self._nuisances, self._cells
         shares = np.bincount(cells, self._weights) / self._weights.sum()
-        samples = (nuisances.sample(node.given, 1.0 * (cells == cell), self._weights, True) for cell in range(1, len(shares)))
+        samples = (
+            nuisances.sample(node.given, 1.0 * (cells == cell), self._weights, True)
+            for cell in range(1, len(shares))
+        )
         first = [nuisances.sample(node.given, 1.0 * (cells == 0), self._weights, True)] * (len(shares) != 2)
         classifiers = [nuisances.fit(node, sample, for_odds=True) for sample in (*first, *samples)]
 
@@ -82,10 +91,12 @@ class FittedTilt:
         for name in self.names if self.node.is_free else ():
             # A pooling law narrower than the marginal keeps the weights' variance finite.
             if isinstance(column := rows.table.columns[name], Quantity):
-                mass *= np.exp(-np.nan_to_num((rows.values(name) - column.centre) / column.scale) ** 2)
+                mass *= np.exp(-(np.nan_to_num((rows.values(name) - column.centre) / column.scale) ** 2))
         donors = np.concatenate([rows.index, self._quantiles(mass, self._rng.random(size))])
         real = self._nuisances.sample(self.node.slots, np.zeros(size), self._weights, True)
         doubled = rows[np.tile(rows.index, 2)].borrowing(self.names, donors, None)
-        sample = Sample(doubled, real.names, np.repeat([0.0, 1.0], size), np.tile(real.weights, 2), True, real.constants)
+        sample = Sample(
+            doubled, real.names, np.repeat([0.0, 1.0], size), np.tile(real.weights, 2), True, real.constants
+        )
         classifier = self._nuisances.fit(self.node, sample, for_odds=True)
         return lambda at: classifier(at) / np.maximum(1 - classifier(at), _TINY)

@@ -23,11 +23,15 @@ class Workbench:
 
     def introduce(self, sensitive: str, root: Expression) -> Expression:
         """Name an effect's nuisances before any is fitted, and return its influence function."""
-        influence = write_influence(self.backend(sensitive).derivative(root), {}) if root.children else NOTHING
+        influence = (
+            write_influence(self.backend(sensitive).derivative(root), {}) if root.children else NOTHING
+        )
         self.nuisances.introduce(influence)
         return influence
 
-    def inspect(self, sensitive: str, roots: Iterable[tuple[object, Expression]], *, at_output: bool = False) -> None:
+    def inspect(
+        self, sensitive: str, roots: Iterable[tuple[object, Expression]], *, at_output: bool = False
+    ) -> None:
         """Fit the weights for each compared group, and refuse if the data cannot support them."""
         self.nuisances.refuse_unmatched()
         backend = self.backend(sensitive)
@@ -35,7 +39,9 @@ class Workbench:
             derivative = backend.derivative(root)
             for overlap in check_overlap(backend, derivative, at_output=at_output):
                 key = (sensitive, overlap.group, overlap.given)
-                self._overlap[key] = max(self._overlap.get(key, overlap), overlap, key=lambda one: one.unsupported)
+                self._overlap[key] = max(
+                    self._overlap.get(key, overlap), overlap, key=lambda one: one.unsupported
+                )
             self._weights += describe_weights(backend, root, group)
 
     @property

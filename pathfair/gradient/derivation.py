@@ -46,7 +46,10 @@ def derive(question: Question) -> Derivation:
     if not question.paths.count("unfair"):
         return Derivation(NOTHING, NOTHING, True, [])
     iterated = Iterated(question, sparse_steps(Ordering(question)))
-    levels = Slot(sensitive, "s0", effect.reference), Slot(sensitive, "s1", (effect.reference, effect.comparison))
+    levels = (
+        Slot(sensitive, "s0", effect.reference),
+        Slot(sensitive, "s1", (effect.reference, effect.comparison)),
+    )
     derivative = Derivative(iterated.contrast(*levels), sensitive)
     spaces = {
         node: rows([*step.nodes[::-1], *(name for name in (sensitive, *step.given) if name in step.causes)])
@@ -78,9 +81,7 @@ def _conditions(step: Step, sensitive: str) -> set[str]:
 
 
 def _nuisances(roots: Iterable[Expression]) -> list[Expression]:
-    return [
-        nuisance_of(node) for node in walk(*roots) if isinstance(node, Prob | Tilt | Mean) and node.given
-    ]
+    return [nuisance_of(node) for node in walk(*roots) if isinstance(node, Prob | Tilt | Mean) and node.given]
 
 
 def _robust_sets(

@@ -81,7 +81,9 @@ class Derivative:
             difference = make(Add, ((residual.observed, 1), (residual.fitted, -1)))
         if onto is None:
             return self._closed(residual.weight * difference)
-        parts = (number * self._project(part * difference, onto) for part, number in terms_of(residual.weight))
+        parts = (
+            number * self._project(part * difference, onto) for part, number in terms_of(residual.weight)
+        )
         return self._closed(add(parts))
 
     def _pull_back(self, node: Expression, adjoint: Expression) -> None:

@@ -49,7 +49,9 @@ class Iterated:
         """The mean outcome with S at this level along every path."""
         return _average(self._through(self.steps, None, level, level), ())
 
-    def _through(self, steps: Sequence[Step], body: Expression | None, fair: Slot, unfair: Slot) -> Expression:
+    def _through(
+        self, steps: Sequence[Step], body: Expression | None, fair: Slot, unfair: Slot
+    ) -> Expression:
         question = self.question
         levels = {"fair": (fair,), "unfair": (unfair,), "natural": (Slot(question.sensitive),), None: ()}
         for step in steps:
@@ -57,7 +59,9 @@ class Iterated:
             if body is None and question.is_predictor:
                 body = make(Output, self.tag, given)
             else:
-                body = self._regress(body or make(Value, question.outcome, question.effect.positive), given, step)
+                body = self._regress(
+                    body or make(Value, question.outcome, question.effect.positive), given, step
+                )
         assert body is not None
         return body
 

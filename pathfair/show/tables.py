@@ -16,7 +16,9 @@ class Section:
 
     @property
     def cells(self) -> list[list[str]]:
-        names = dict.fromkeys(name for record in self.records for name, value in record.items() if value is not None)
+        names = dict.fromkeys(
+            name for record in self.records for name, value in record.items() if value is not None
+        )
         return [list(names), *([number(record.get(name)) for name in names] for record in self.records)]
 
     def text(self) -> str:
@@ -40,8 +42,13 @@ class Page:
     notes: Sequence[str] = ()
 
     def text(self) -> str:
-        heading, notes = ("\n".join(fill(line, _WIDTH, break_on_hyphens=False) for line in lines) for lines in (self.heading, self.notes))
-        return "\n\n".join(filter(None, [heading, *(part.text() for part in self.sections if part.records), notes]))
+        heading, notes = (
+            "\n".join(fill(line, _WIDTH, break_on_hyphens=False) for line in lines)
+            for lines in (self.heading, self.notes)
+        )
+        return "\n\n".join(
+            filter(None, [heading, *(part.text() for part in self.sections if part.records), notes])
+        )
 
     def html(self) -> str:
         heading, notes = ("<br>".join(map(escape, lines)) for lines in (self.heading, self.notes))
@@ -67,5 +74,11 @@ def number(value: object) -> str:
     """A table's cell: four decimals where that suits, and four significant digits elsewhere."""
     if isinstance(value, float):
         size = abs(value)
-        return f"{value:z,.4f}" if size < 1e-12 or 1e-4 <= size < 100 else f"{value:,.1f}" if size >= 100 else f"{value:.1e}"
+        return (
+            f"{value:z,.4f}"
+            if size < 1e-12 or 1e-4 <= size < 100
+            else f"{value:,.1f}"
+            if size >= 100
+            else f"{value:.1e}"
+        )
     return "" if value is None else f"{value:,}" if type(value) is int else str(value)

@@ -1,0 +1,95 @@
+"""One constraint for each effect, compared group and subgroup."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathfair.errors import DataError, listing
+from pathfair.expression.frames import factorize, refuse
+from pathfair.expression.nodes import Expression, Slot, Slots
+from pathfair.fit.study import FEWEST_IN_GROUP, Plan, Study
+
+MOST_CONSTRAINTS = 100
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """`share` is the weighted share of all rows that are in the subgroup and the smaller of the two groups."""
+
+    plan: Plan
+    reference: Slot
+    comparison: Slot
+    group: Hashable
+    subgroup: Slots
+    bound: float
+    share: float
+
+    @property
+    def sensitive(self) -> str:
+        return self.plan.question.sensitive
+
+    @property
+    def label(self) -> str:
+        setting = "".join(f", where {slot.name} = {slot.value}" for slot in self.subgroup)
+        route = self.plan.question.effect.route
+        return f"{self.sensitive} = {self.group} against {self.reference.value} along {route}{setting}"
+
+    def on(self, tag: Hashable) -> Expression:
+        """The effect on the known function with this tag."""
+        return self.plan.contrast(self.reference, self.comparison, self.subgroup, tag)
+
+
+def list_constraints(plans: Sequence[Plan], bounds: Sequence[float], study: Study) -> list[Constraint]:
+    contrasts = [study.contrasts(plan.question.effect) for plan in plans]
+    subgroups, cells = _subgroups(plans[0].question.within, study)
+    if (count := len(subgroups) * sum(len(compared) for _, compared in contrasts)) > MOST_CONSTRAINTS:
+        raise DataError(
+            f"That makes {count:,} constraints, and the limit is {MOST_CONSTRAINTS}. "
+            "Merge groups, or cut each `within` column into a few bands."
+        )
+    return [
+        Constraint(
+            plan,
+            reference,
+            level,
+            group,
+            subgroup,
+            bound,
+            min(_shares(study, (reference, level), subgroup, cells == cell)),
+        )
+        for plan, bound, (reference, compared) in zip(plans, bounds, contrasts, strict=True)
+        for group, level in compared.items()
+        for cell, subgroup in enumerate(subgroups)
+    ]
+
+
+def _subgroups(nodes: Sequence[str], study: Study) -> tuple[list[Slots], np.ndarray]:
+    """Each combination of values that the data holds, and each row's."""
+    if not nodes:
+        return [()], np.zeros(len(study.rows), dtype=np.intp)
+    columns = [factorize(study.table.frame[study.options.column_of(node)]) for node in nodes]
+    for node, (_, codes) in zip(nodes, columns, strict=True):
+        refuse(codes < 0, node, "missing")
+    found, cells = np.unique([codes for _, codes in columns], axis=1, return_inverse=True)
+    slots = [
+        tuple(
+            Slot(node, "is", levels[code])
+            for node, (levels, _), code in zip(nodes, columns, codes, strict=True)
+        )
+        for codes in found.T
+    ]
+    return slots, cells.ravel()
+
+
+def _shares(study: Study, levels: Slots, subgroup: Slots, is_inside: np.ndarray) -> Iterator[float]:
+    for level in levels:
+        name, code = study.options.column_of(level.name), study.code(level)
+        is_member = is_inside & (study.table.values[name] == code)
+        if (count := np.count_nonzero(is_member * study.weights)) < FEWEST_IN_GROUP:
+            raise DataError(
+                f"Only {count} rows have `{name}` = `{study.groups(level.name)[int(code)]}` where "
+                f"{listing(f'{slot.name} = {slot.value}' for slot in subgroup)}, and a subgroup needs "
+                f"{FEWEST_IN_GROUP} from each group. Merge it with another."
+            )
+        yield study.average(is_member)

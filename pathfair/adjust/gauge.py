@@ -1,0 +1,97 @@
+"""An estimate of each constrained effect that is linear in the predictor, so that solving refits nothing.
+
+A few basis functions get the multiply robust estimate. Any other function is its least-squares combination
+of those, plus a remainder whose effect is estimated by weighting. The basis holds ψ₀ and the directions in
+which it is adjusted, so for the predictor that is shipped little or nothing remains.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pathfair.adjust.constraints import Constraint
+from pathfair.expression.frames import Floats
+from pathfair.expression.nodes import Output
+from pathfair.fit.backend import RowFunction
+from pathfair.fit.results import Measure
+from pathfair.fit.table import Rows
+from pathfair.fit.workbench import Workbench
+
+BASE = 0
+# Influence values are kept as sums over random batches of rows, which have the same total variance.
+_BATCHES = 2_000
+
+
+class Gauge:
+    """Functions are known by their values at the *points*: the rows as they are, then at each level of S in use."""
+
+    def __init__(self, bench: Workbench, constraints: Sequence[Constraint]) -> None:
+        self._bench, self._constraints = bench, constraints
+        study = bench.study
+        self.size = len(study.rows)
+        self._batches = np.random.default_rng(study.seed).permutation(self.size) % _BATCHES
+        self._views: dict[tuple[object, ...], Rows] = {(): study.rows}
+        found = []
+        for position, constraint in enumerate(constraints):
+            backend = bench.backend(constraint.sensitive)
+            for node, adjoint in backend.derivative(constraint.on(BASE)).adjoints.items():
+                if isinstance(node, Output):
+                    view = backend.inputs(node, study.rows)
+                    self._views.setdefault(key := tuple(view.tags.items()), view)
+                    found.append((position, list(self._views).index(key), backend, adjoint))
+        weighting = np.zeros((len(constraints), len(self._views), self.size))
+        for position, view_number, backend, adjoint in found:
+            weighting[position, view_number] += backend.value(adjoint) * study.weights / self.size
+        self._weighting = weighting.reshape(len(constraints), -1)
+        self._basis = np.ones((1, self._weighting.shape[1]))
+        # For each constraint and basis function: the effect, and its influence values.
+        self.effects = np.zeros((len(constraints), 1))
+        self.influences = np.zeros((len(constraints), 1, min(self.size, _BATCHES)))
+
+    def at_points(self, function: RowFunction) -> Floats:
+        return np.concatenate([function(view) for view in self._views.values()])
+
+    def include(self, functions: Sequence[RowFunction]) -> None:
+        """Add to the basis. The first function ever added gets the tag `BASE`."""
+        bench = self._bench
+        effects, influences = [self.effects], [self.influences]
+        for function in functions:
+            bench.functions[tag := len(bench.functions)] = function
+            found = []
+            for constraint in self._constraints:
+                bench.introduce(constraint.sensitive, root := constraint.on(tag))
+                effect, influence = bench.backend(constraint.sensitive).one_step(root)
+                found.append((effect, self._batched(influence * bench.study.weights / self.size)))
+            effects.append(np.array([[effect] for effect, _ in found]))
+            influences.append(np.array([[influence] for _, influence in found]))
+        self.effects, self.influences = np.hstack(effects), np.hstack(influences)
+        self._basis = np.vstack([self._basis, *map(self.at_points, functions)])
+        gram = self._basis @ self._basis.T
+        scale = np.outer(*[np.sqrt(gram.diagonal()) + 1e-300] * 2) + 1e-300
+        self._inverse_gram = np.linalg.pinv(gram / scale, rcond=1e-13, hermitian=True) / scale
+
+    def weights(self) -> Floats:
+        """A row for each constraint, whose product with a function's values is its effect."""
+        missed = self.effects - self._weighting @ self._basis.T
+        return np.asarray(self._weighting + (missed @ self._inverse_gram) @ self._basis)
+
+    def remainder(self, values: Floats) -> tuple[Floats, Floats]:
+        """A function's coefficients in the basis, and what they leave."""
+        coefficients = self._inverse_gram @ (self._basis @ values)
+        return coefficients, values - coefficients @ self._basis
+
+    def measure(self, values: Floats) -> list[Measure]:
+        coefficients, rest = self.remainder(values)
+        measures = []
+        for weighting, effects, influences in zip(
+            self._weighting, self.effects, self.influences, strict=True
+        ):
+            by_row = (weighting * rest).reshape(-1, self.size).sum(axis=0)
+            influence = coefficients @ influences + self._batched(by_row - by_row.mean())
+            measures.append(
+                Measure(float(coefficients @ effects + by_row.sum()), float(np.linalg.norm(influence)))
+            )
+        return measures
+
+    def _batched(self, by_row: Floats) -> Floats:
+        return np.bincount(self._batches, by_row).astype(float)

@@ -1,0 +1,213 @@
+"""What an adjustment did: each effect before and after, the risk paid, and how far predictions moved."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pathfair.adjust.losses import SQUARED
+from pathfair.adjust.screening import Status
+from pathfair.adjust.training import Training
+from pathfair.errors import DataError, listing
+from pathfair.expression.frames import Floats
+from pathfair.fit.diagnostics import Diagnostics
+from pathfair.fit.known import new_edges
+from pathfair.fit.results import Measure
+from pathfair.show.tables import Page, Printable, Section, number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_CURVE_POINTS = 11
+
+
+@dataclass(frozen=True)
+class ConstraintFit:
+    """One constraint. `variance` is σ² = E[D²], and `gradient_effect` is Θ̂(D̂), its equal for the true D."""
+
+    label: str
+    bound: float
+    status: str
+    multiplier: float
+    variance: float
+    gradient_effect: float
+    capped: int
+    before: Measure
+    after: Measure
+    decisions_before: Measure | None
+    decisions_after: Measure | None
+
+
+@dataclass(frozen=True, repr=False)
+class Tradeoff(Printable):
+    """For each bound that all the constraints share, the largest effect left and the held-out risk."""
+
+    loss: str
+    bounds: tuple[float, ...]
+    effects: tuple[float, ...]
+    risks: tuple[float, ...]
+
+    def to_frame(self) -> Any:
+        return pd.DataFrame({"bound": self.bounds, "effect": self.effects, "risk": self.risks})
+
+    def plot(self) -> "Figure":
+        """Risk against effect. Needs the `draw` extra."""
+        from pathfair.show.plots import plot_tradeoff
+
+        return plot_tradeoff(self)
+
+    def page(self) -> Page:
+        return Page([f"Held-out {self.loss} at each bound"], [Section(self.to_frame().to_dict("records"))])
+
+
+@dataclass(frozen=True, repr=False)
+class Summary(Printable):
+    """All figures are out of fold, on the training rows. `moved` is the mean, 95th percentile and largest move."""
+
+    outcome: str
+    positive: Any
+    rows: int
+    inputs: tuple[str, ...]
+    ignored: tuple[str, ...]
+    constraints: tuple[ConstraintFit, ...]
+    risk_before: float
+    risk_paid: Measure
+    moved: tuple[float, float, float]
+    tradeoff: Tradeoff
+    diagnostics: Diagnostics
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def page(self) -> Page:
+        target = self.outcome if self.positive is None else f"P({self.outcome} = {self.positive})"
+        heading = [
+            f"Fair predictor of {target}, fitted on {self.rows:,} rows",
+            f"Reads: {', '.join(self.inputs)}",
+        ]
+        heading += [f"Ignores: {', '.join(self.ignored)}"] * bool(self.ignored)
+        numbered = [(f"({position})", one) for position, one in enumerate(self.constraints, 1)]
+        heading += [
+            f"{mark} {one.label}{f', at most {one.bound:g}' * bool(one.bound)}" for mark, one in numbered
+        ]
+        effects = [
+            {"": mark, "effect on": name, "Θ before": _spread(before), "after": _spread(after)}
+            for mark, one in numbered
+            for name, before, after in [
+                ("prediction" if self.positive is None else "probability", one.before, one.after),
+                ("decisions", one.decisions_before, one.decisions_after),
+            ]
+            if before and after
+        ]
+        parts = [
+            {
+                "": mark,
+                "λ": one.multiplier,
+                "σ²": one.variance,
+                "Θ(D)": one.gradient_effect,
+                "D capped": one.capped,
+            }
+            for mark, one in numbered
+        ]
+        mean, high, largest = map(number, self.moved)
+        notes = [
+            f"Risk paid: {_spread(self.risk_paid)} in {self.tradeoff.loss}, on top of {number(self.risk_before)}.",
+            f"Predictions moved by {mean} on average; 95% by less than {high}, and none by more than {largest}.",
+            self.diagnostics.headline,
+            *self.notes,
+        ]
+        return Page(heading, [Section(effects), Section(parts)], notes)
+
+
+def summarise(training: Training, inputs: Sequence[str]) -> Summary:
+    study, size = training.study, training.gauge.size
+    question, outcome = training.constraints[0].plan.question, study.outcome
+    assert outcome
+    base, fair = training.base_values[:size], training.fair_values[:size]
+    risks = training.loss.risk(outcome.values, base)
+    paid = training.loss.risk(outcome.values, fair) - risks
+    moves = np.abs(fair - base)
+    used = {*study.table.columns, *inputs, *study.options.columns_of([question.outcome])}
+    return Summary(
+        outcome=question.outcome,
+        positive=outcome.positive,
+        rows=size,
+        inputs=tuple(inputs),
+        ignored=tuple(name for name in study.table.frame.columns if name not in used),
+        constraints=_constraints(training),
+        risk_before=study.average(risks),
+        risk_paid=Measure.of(study.average(paid), paid - study.average(paid), study.weights),
+        moved=(study.average(moves), float(np.quantile(moves, 0.95)), float(moves.max())),
+        tradeoff=_tradeoff(training, outcome.values),
+        diagnostics=training.bench.diagnostics,
+        notes=(*new_edges(question), *_notes(training, inputs)),
+    )
+
+
+def _constraints(training: Training) -> tuple[ConstraintFit, ...]:
+    gauge, count = training.gauge, len(training.constraints)
+    before, after = (
+        [None] * count if training.loss is SQUARED else gauge.measure(1.0 * (values > 0.5))
+        for values in (training.base_values, training.fair_values)
+    )
+    rates = np.einsum("jp,jp->j", gauge.weights(), training.gradient_values)
+    return tuple(
+        ConstraintFit(
+            label=constraint.label,
+            bound=constraint.bound,
+            status=str(training.statuses[one]),
+            multiplier=float(training.multipliers[one]),
+            variance=training.study.average(gradient**2),
+            gradient_effect=float(rates[one]),
+            capped=int(np.sum(np.abs(gradient) >= training.gradients[one].cap)),
+            before=training.before[one],
+            after=training.after[one],
+            decisions_before=before[one],
+            decisions_after=after[one],
+        )
+        for one, (constraint, gradient) in enumerate(
+            zip(training.constraints, training.gradient_values[:, : gauge.size], strict=True)
+        )
+    )
+
+
+def _tradeoff(training: Training, outcome: Floats) -> Tradeoff:
+    problem, multipliers = training.problem, np.zeros(len(training.constraints))
+    points = []
+    for bound in np.unique(np.linspace(0, np.abs(problem.before).max(), _CURVE_POINTS))[::-1]:
+        try:
+            multipliers = problem.solve(training.workable(np.full(len(multipliers), bound)), multipliers)
+        except DataError:
+            break
+        predictions = problem.predictions(multipliers)
+        risk = training.study.average(training.loss.risk(outcome, predictions[: len(outcome)]))
+        points.append((float(bound), float(np.abs(problem.effects(predictions)).max()), risk))
+    return Tradeoff(training.loss.name, *zip(*reversed(points), strict=True))
+
+
+def _notes(training: Training, inputs: Sequence[str]) -> list[str]:
+    notes = []
+    for position, (constraint, status) in enumerate(
+        zip(training.constraints, training.statuses, strict=True), 1
+    ):
+        if not constraint.plan.steps:
+            notes.append(
+                f"({position}) is zero by the graph alone: no unfair path reaches the model's inputs."
+            )
+        elif status is Status.IMMOVABLE:
+            notes.append(
+                f"({position}) was left as it is: it is within noise of its target, and so is its gradient of zero."
+            )
+        elif status is Status.IMPLIED:
+            notes.append(f"({position}) is implied by the constraints before it.")
+    if unread := [name for name in training.study.table.columns if name not in inputs]:
+        notes.append(f"Needed to fit, but not to predict: {listing(unread)}.")
+    return notes
+
+
+def _spread(measure: Measure) -> str:
+    """A value and the half-width of its 95% interval."""
+    return f"{number(measure.value)} ± {number(measure.interval()[1] - measure.value)}"

@@ -1,0 +1,184 @@
+"""From questions and data to the fair predictor: fit ψ₀ and each D, gauge the effects, and solve for λ."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pathfair.adjust.compile import Compiler
+from pathfair.adjust.constraints import Constraint
+from pathfair.adjust.gauge import BASE, Gauge
+from pathfair.adjust.losses import SQUARED, Loss
+from pathfair.adjust.predictor import Gradient, Predictor
+from pathfair.adjust.screening import CLEAR, Status, screen
+from pathfair.adjust.solver import Problem
+from pathfair.errors import DataError
+from pathfair.expression.frames import Floats
+from pathfair.fit.crossfit import Fitted
+from pathfair.fit.diagnostics import NuisanceFit
+from pathfair.fit.models import Model, Sample
+from pathfair.fit.progress import announce
+from pathfair.fit.table import Rows
+from pathfair.fit.workbench import Workbench
+
+# D is capped at this many times its size when nothing predicts the sensitive attribute.
+_CAP = 25
+# The basis grows, at most this often, while it misses more than this share of the adjustment.
+_REFINEMENTS, _MOST_MISSED = 2, 0.1
+_ROWS_FOR_SCALE = 5_000
+
+
+class Training:
+    """Everything is computed on held-out rows, for the very fold models that `predictor` ships.
+
+    `estimator` is a learner for ψ₀, None for the default, or a `Model` that is already known. As the paper
+    prints it, `is_plug_in` takes E[D²] for the effect of D.
+    """
+
+    def __init__(
+        self,
+        bench: Workbench,
+        constraints: Sequence[Constraint],
+        estimator: Any,
+        loss: Loss,
+        is_plug_in: bool,
+    ) -> None:
+        self.bench, self.constraints, self.loss, self.is_plug_in = bench, constraints, loss, is_plug_in
+        self.study = bench.study
+        self.sources: dict[Fitted, int] = {}
+        self.gradients = self._fit_gradients()
+        self.base = self._fit_base(estimator)
+        self.gauge = Gauge(bench, constraints)
+        self.gauge.include([self.base])
+        self.base_values = self.gauge.at_points(self.base)
+        self.gradient_values = np.array(
+            [self.gauge.at_points(partial(self._gradient, one)) for one in self.gradients]
+        )
+        self.before = self.gauge.measure(self.base_values)
+        self.gauge.include([self._direction(position) for position in range(len(constraints))])
+        self.statuses = screen(self.gauge.effects[:, 2:], self.gauge.influences[:, 2:])
+        self.problem, self.multipliers = self._solve()
+        self.fair_values = self.problem.predictions(self.multipliers)
+        self.after = self.gauge.measure(self.fair_values)
+        self._refuse_unmet()
+
+    @property
+    def predictor(self) -> Predictor:
+        question = self.constraints[0].plan.question
+        names = self.study.options.columns_of(question.admg.parents[question.outcome])
+        return Predictor(
+            self.loss,
+            {name: self.study.table.columns[name] for name in names},
+            tuple(self.base.models),
+            tuple(tuple(source.models) for source in self.sources),
+            self.gradients,
+            tuple(self.multipliers.tolist()),
+        )
+
+    def workable(self, bounds: Floats) -> Floats:
+        """The bounds to solve for. A redundant constraint stays only if its bound leaves room for noise."""
+        keep = [
+            status is Status.ENFORCED or (status is Status.IMPLIED and bound > CLEAR * before.std_error)
+            for status, bound, before in zip(self.statuses, bounds, self.before, strict=True)
+        ]
+        return np.where(keep, bounds, np.inf)
+
+    def _fit_gradients(self) -> tuple[Gradient, ...]:
+        bench, gradients = self.bench, []
+        for constraint in self.constraints:
+            bench.introduce(constraint.sensitive, constraint.on(BASE))
+        for constraint in self.constraints:
+            backend, root = bench.backend(constraint.sensitive), constraint.on(BASE)
+            bench.inspect(constraint.sensitive, [(constraint.group, root)], at_output=True)
+            terms = Compiler(backend, self.sources).terms(backend.derivative(root).gradient)
+            gradients.append(Gradient(terms, 1e9 if self.is_plug_in else _CAP / constraint.share))
+        return tuple(gradients)
+
+    def _fit_base(self, estimator: Any) -> Fitted:
+        study, question = self.study, self.constraints[0].plan.question
+        assert study.outcome
+        inputs = sorted(
+            question.admg.parents[question.outcome], key=lambda node: (node != question.sensitive, node)
+        )
+        names = study.options.columns_of(inputs)
+        sample = Sample(study.rows, names, study.outcome.values, study.weights, self.loss is not SQUARED)
+        announce("ψ₀")
+        base = (
+            Fitted([estimator], study.folds.of_row)
+            if isinstance(estimator, Model)
+            else study.folds.fit(estimator, sample)
+        )
+        values = base(study.rows)
+        if sample.is_binary and not ((values >= 0) & (values <= 1)).all():
+            raise DataError(
+                f"A classifier's `estimator` must give probabilities, and {base.models[0].name} does not."
+            )
+        definition = f"E[{question.outcome} | {', '.join(inputs)}]"
+        self.bench.nuisances.records[base] = NuisanceFit.of(
+            "ψ₀", definition, None, base.models[0].name, sample, values
+        )
+        return base
+
+    def _gradient(self, gradient: Gradient, at: Rows) -> Floats:
+        return gradient(at, [source(at) for source in self.sources])
+
+    def _direction(self, position: int) -> Callable[[Rows], Floats]:
+        """The adjustment for each unit of one multiplier, at about the size that its constraint alone needs."""
+        rows = slice(0, self.gauge.size, 1 + self.gauge.size // _ROWS_FOR_SCALE)
+        base, gradient = self.base_values[rows], self.gradient_values[position, rows]
+        sizes = np.geomspace(0.02, 20, 16) / (gradient.std() or 1.0)
+        removed = [np.mean(gradient * (base - self.loss.path(base, size * gradient))) for size in sizes]
+        effect = self.before[position].value
+        size = np.copysign(np.interp(abs(effect), removed, sizes), effect)
+        return lambda at: self._adjustment(np.eye(len(self.gradients))[position] * size, at) / size
+
+    def _adjustment(self, multipliers: Floats, at: Rows) -> Floats:
+        pairs = zip(multipliers, self.gradients, strict=True)
+        tilt = sum(multiplier * self._gradient(gradient, at) for multiplier, gradient in pairs if multiplier)
+        return self.base(at) - self.loss.path(self.base(at), np.asarray(tilt))
+
+    def _solve(self) -> tuple[Problem, Floats]:
+        bounds = self.workable(np.array([constraint.bound for constraint in self.constraints]))
+        before = np.array([measure.value for measure in self.before])
+        stiffness = np.abs(self.gauge.effects[:, 2:].diagonal()) + 1e-12
+        problem = Problem(
+            self.loss, self.base_values, self.gradient_values, self.gauge.weights(), before, stiffness
+        )
+        if self.is_plug_in:
+            problem = self._plugged_in(problem)
+        multipliers = problem.solve(bounds)
+        for _ in range(0 if self.is_plug_in else _REFINEMENTS):
+            adjustment = self.base_values - problem.predictions(multipliers)
+            if np.linalg.norm(self.gauge.remainder(adjustment)[1]) <= _MOST_MISSED * np.linalg.norm(
+                adjustment
+            ):
+                break
+            self.gauge.include([partial(self._adjustment, multipliers)])
+            problem = replace(problem, weights=self.gauge.weights())
+            multipliers = problem.solve(bounds, multipliers)
+        return problem, multipliers
+
+    def _plugged_in(self, problem: Problem) -> Problem:
+        """Θ by plugging the regressions in, and E[D · change] for the effect of any change."""
+        size = self.gauge.size
+        weights = np.zeros_like(problem.weights)
+        weights[:, :size] = self.gradient_values[:, :size] * self.study.weights / size
+        before = [self.bench.backend(one.sensitive).plug_in(one.on(BASE)) for one in self.constraints]
+        return replace(problem, weights=weights, before=np.array(before, dtype=float))
+
+    def _refuse_unmet(self) -> None:
+        for constraint, status, before, after in zip(
+            self.constraints, self.statuses, self.before, self.after, strict=True
+        ):
+            noise = CLEAR * max(before.std_error, after.std_error) + 1e-9 * float(
+                np.abs(self.base_values).max()
+            )
+            if status is not Status.ENFORCED and abs(after.value) > constraint.bound + noise:
+                raise DataError(
+                    f"The effect of {constraint.label} is {after.value:.3g} (standard error {after.std_error:.2g}), "
+                    "but the data do not show how to move it: its gradient cannot be told from noise"
+                    f"{', or from those of the other constraints' * (status is Status.IMPLIED)}. "
+                    "More rows, or a better `classifier`, may show it."
+                )
