@@ -1,5 +1,7 @@
 """`pathfair audit`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 import pathfair as pf
@@ -8,6 +10,9 @@ from pathfair.cli.console import fitting
 from pathfair.cli.options import Options
 from pathfair.cli.questions import SeveralEffects, effects_of, read_graph
 from pathfair.cli.results import echo_results
+
+if TYPE_CHECKING:
+    from pathfair.fit.estimate import Method
 
 
 @click.command("audit", cls=SeveralEffects)
@@ -26,7 +31,7 @@ def command(
     graph: str | None,
     question: Options,
     others: list[Options],
-    method: str,
+    method: "Method",
     level: float,
     form: str,
     learning: Options,

@@ -118,7 +118,7 @@ class Cells:
             if is_many or is_plain.any():
                 example = labels[~is_plain].iloc[0]
                 self._warn(text, f"is read as {len(labels):,} labels, since `{example}` is not a number.")
-        return text.astype(object).where(text.notna(), None)
+        return text.astype(object).astype("category")
 
     def _warn(self, text: pd.Series, message: str) -> None:
         if (key := (text.name, message[:12])) not in self._warned:

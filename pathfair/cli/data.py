@@ -32,7 +32,9 @@ def read_data(
     stands_for = learning.get("columns", {})
     kinds: dict[str, Kind] = {name: None for node in sorted(nodes) for name in stands_for.get(node, [node])}
     weights: dict[str, Kind] = {learning["weights"]: "number"} if "weights" in learning else {}
-    with open_table(argument, kinds | inputs | weights, roles=roles, **reading) as table:
+    # Groups are named as the data spell them, so that 2 sorts before 10.
+    groups = {name: None for name in roles if name in kinds}
+    with open_table(argument, kinds | inputs | groups | weights, roles=roles, **reading) as table:
         table.require([*(name for role in roles for name in stands_for.get(role, [role])), *inputs, *weights])
         return table.whole()
 

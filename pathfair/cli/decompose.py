@@ -1,5 +1,7 @@
 """`pathfair decompose`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 import pathfair as pf
@@ -9,11 +11,17 @@ from pathfair.cli.options import Options
 from pathfair.cli.questions import read_effect
 from pathfair.cli.results import echo_results
 
+if TYPE_CHECKING:
+    from pathfair.fit.estimate import Method
+
 
 @click.command("decompose")
 @click.argument("graph")
 @click.argument("data")
 @options.group("question", options.SENSITIVE, options.OUTCOME, *options.GROUPS, options.POSITIVE)
+@click.option(
+    "--order", metavar="NODE", multiple=True, help="Switch the paths that start here next. Repeatable."
+)
 @options.method
 @options.level
 @options.formats("json", "csv")
@@ -23,7 +31,8 @@ def command(
     graph: str,
     data: str,
     question: Options,
-    method: str,
+    order: tuple[str, ...],
+    method: "Method",
     level: float,
     form: str,
     learning: Options,
@@ -43,5 +52,5 @@ def command(
 
     frame = read_data(data, [effect], learning, reading)
     with fitting():
-        result = pf.decompose(effect, frame, method=method, **learning)
+        result = pf.decompose(effect, frame, order=order, method=method, **learning)
     echo_results([result], form, level)

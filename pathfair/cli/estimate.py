@@ -1,5 +1,7 @@
 """`pathfair estimate`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 import pathfair as pf
@@ -8,6 +10,9 @@ from pathfair.cli.console import fitting
 from pathfair.cli.options import Options
 from pathfair.cli.questions import read_effect
 from pathfair.cli.results import echo_results
+
+if TYPE_CHECKING:
+    from pathfair.fit.estimate import Method
 
 
 @click.command("estimate")
@@ -23,7 +28,7 @@ def command(
     graph: str,
     data: str,
     question: Options,
-    method: str,
+    method: "Method",
     level: float,
     form: str,
     learning: Options,

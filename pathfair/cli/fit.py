@@ -90,7 +90,7 @@ def command(
     if form == "json":
         echo_json(model.to_dict())
     else:
-        echo(model.summary())
+        echo(str(model.summary()))
 
 
 def _kind(outcome: "pd.Series") -> Any:
@@ -98,7 +98,7 @@ def _kind(outcome: "pd.Series") -> Any:
     if len(values) == 2:
         say(f"Fitting a classifier, since `{outcome.name}` has two values.")
         return pf.FairClassifier
-    if len(values) < 2 or outcome.dtype == object:
+    if len(values) < 2 or outcome.dtype == "category":
         held = listing(values) or "nothing"
         raise pf.DataError(
             f"The outcome `{outcome.name}` needs two labels or varying numbers, but holds {held}."

@@ -10,6 +10,8 @@ import click
 Options = dict[str, Any]
 Function = Callable[..., Any]
 
+USUAL_LEVEL = 0.95
+
 
 class Between(click.FloatRange):
     """A range that also refuses `nan`."""
@@ -129,7 +131,7 @@ method = click.option(
 level = click.option(
     "--level",
     type=Between(0, 1, min_open=True, max_open=True),
-    default=0.95,
+    default=USUAL_LEVEL,
     show_default=True,
     help="The intervals' coverage.",
 )

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from pathfair.cli.console import echo, echo_json
+from pathfair.cli.options import USUAL_LEVEL
+from pathfair.show.tables import Section
 
 
 def echo_results(results: Sequence[Any], form: str, level: float) -> None:
     """In JSON, one result is an object and several are a list."""
     if form == "text":
-        echo("\n\n".join(result.text(level=level) for result in results))
+        echo("\n\n".join(_text(result, level) for result in results))
     elif form == "json":
         described = [result.to_dict(level=level) for result in results]
         echo_json(described if described[1:] else described[0])
@@ -21,3 +23,9 @@ def echo_results(results: Sequence[Any], form: str, level: float) -> None:
 
         frames = [result.to_frame(level=level) for result in results]
         write_text([pd.concat(frames)], sys.stdout.buffer)
+
+
+def _text(result: Any, level: float) -> str:
+    if level == USUAL_LEVEL:
+        return str(result)
+    return f"{result}\n\nWith {100 * level:g}% intervals:\n\n{Section(result.records(level)).text()}"

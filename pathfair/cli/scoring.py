@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pathfair.cli.console import progress
@@ -29,15 +28,14 @@ def scored(model: Any, table: Table, kept: list[str], *, explain: bool) -> Itera
 
 
 def _scores(model: Any, inputs: pd.DataFrame, explain: bool) -> pd.DataFrame:
+    """From one pass through the model."""
+    steps = model.explain(inputs)
+    fair = steps.pop("prediction")
+    scores = {"prediction": fair}
     if hasattr(model, "classes_"):
-        probabilities = model.predict_proba(inputs)
+        [negative] = (label for label in model.classes_ if label != model.positive_)
         scores = {
-            "prediction": np.asarray(model.classes_)[probabilities.argmax(axis=1)],
-            "probability": probabilities[:, list(model.classes_).index(model.positive_)],
+            "prediction": (fair > 0.5).map({True: model.positive_, False: negative}),
+            "probability": fair,
         }
-    else:
-        scores = {"prediction": model.predict(inputs)}
-    if explain:
-        steps = model.explain(inputs)
-        scores |= {name: steps[name].to_numpy() for name in steps if name not in scores}
-    return pd.DataFrame(scores, index=inputs.index)
+    return pd.DataFrame(scores | (dict(steps.items()) if explain else {}))
