@@ -15,7 +15,7 @@ from pathfair.expression.nodes import ZERO, Expression, Slot, multiply, substitu
 from pathfair.expression.simplify import contrast, factors_of, sum_out
 from pathfair.graph.admg import reach
 from pathfair.graph.question import Question
-from pathfair.identification.kernels import Summation, steps
+from pathfair.identification.kernels import Piece, Summation, steps
 from pathfair.identification.laws import Laws
 from pathfair.identification.ordering import Block, Level
 
@@ -55,14 +55,18 @@ class _Writer:
         self.laws = Laws(question)
         self.ordering = self.laws.ordering
         self.natural = Slot(question.sensitive, "bound")
-        self._from_kernels: dict[str, Expression] = {}
+        # Each piece of a hard district with its factor, by the piece's last variable.
+        self._pieces: dict[str, tuple[Piece, Expression]] = {}
+        for district in self.admg.districts(self.ordering.hard, question.relevant):
+            *_, last = steps(self.laws, district, total)
+            self._pieces.update((piece[-1], (piece, law)) for piece, law in last.kernel.items())
 
     def factors(self, blocks: Sequence[Block]) -> list[_Factor]:
         """The factors that the outcome's mean needs, last first."""
         found, needed, past = [], {self.question.outcome}, set(self.question.ancestors)
-        for nodes, level in self._pieces_backwards(blocks):
+        for nodes, level, law in self._runs_backwards(blocks):
             if wanted := needed & nodes:
-                found.append(_Factor(wanted, self._given_past(wanted, nodes, past), level))
+                found.append(_Factor(wanted, law or self._given_past(wanted, nodes, past), level))
                 # At a fixed level S is not the observed one, and needs no law.
                 needed.update(s.name for s in found[-1].law.free if s != self.natural or level == "natural")
             past -= nodes
@@ -105,23 +109,18 @@ class _Writer:
             body = body / inside * summed((self.natural,), inside * law)
         return body * self.laws.of(covariates)
 
-    def _pieces_backwards(self, blocks: Sequence[Block]) -> Iterator[tuple[set[str], Level]]:
-        """The blocks, cut so that each variable which needs Tian's algorithm stands alone."""
+    def _runs_backwards(self, blocks: Sequence[Block]) -> Iterator[tuple[set[str], Level, Expression | None]]:
+        """The blocks, cut where a piece of a hard district comes with its factor from Tian's algorithm."""
         for block in reversed(blocks):
             for is_hard, run in groupby(reversed(block.nodes), self.ordering.hard.__contains__):
-                if is_hard:
-                    yield from (({node}, self.ordering.levels[node]) for node in run)
+                if not is_hard:
+                    yield set(run), block.level, None
                 else:
-                    yield set(run), block.level
+                    for piece, law in filter(None, map(self._pieces.get, run)):
+                        yield set(piece), self.ordering.levels[piece[0]], law
 
-    def _given_past(self, wanted: set[str], piece: set[str], ancestral: set[str]) -> Expression:
-        """The law of some variables in the last piece of an ancestral set, given what comes before it."""
-        node = min(wanted)
-        if node not in self.ordering.hard:
-            inner = reach(wanted, self.admg.parents, piece)
-            ancestral -= piece - inner
-            return self.laws.of(wanted, self.admg.boundary(wanted, inner, ancestral))
-        if node not in self._from_kernels:
-            *_, last = steps(self.laws, self.ordering.hard[node][0], self.total)
-            self._from_kernels.update(last.kernel)
-        return self._from_kernels[node]
+    def _given_past(self, wanted: set[str], run: set[str], ancestral: set[str]) -> Expression:
+        """The law of some variables in the last run of an ancestral set, given what comes before it."""
+        inner = reach(wanted, self.admg.parents, run)
+        ancestral -= run - inner
+        return self.laws.of(wanted, self.admg.boundary(wanted, inner, ancestral))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from pathfair.expression.nodes import Expression, multiply
@@ -11,7 +12,7 @@ from pathfair.expression.simplify import sum_out
 from pathfair.graph.paths import LABELS
 from pathfair.graph.patterns import show
 from pathfair.identification import reasons
-from pathfair.identification.kernels import Kernel, steps
+from pathfair.identification.kernels import Kernel, Step, steps
 from pathfair.identification.laws import Laws
 from pathfair.show.page import BLANK, Formula, Line, Page, Prose
 from pathfair.show.verdict import heading
@@ -92,30 +93,30 @@ class Explanation(Page):
         products = [_product(step.kernel) for _, run in runs for step in run]
         printer = Printer(products, notation)
 
-        def equation(kernel: Kernel, depth: int) -> Formula:
-            name = f"Q[{', '.join(map(notation.name, sorted(kernel)))}]"
-            return Formula(name, printer.write_open(_product(kernel)), depth=depth)
+        def equation(step: Step, depth: int) -> Formula:
+            name = f"Q[{', '.join(map(notation.name, sorted(step.district)))}]"
+            return Formula(name, printer.write_open(_product(step.kernel)), depth=depth)
 
         yield Prose(
             "Q is a district's law when all else is set by intervention. "
             f"{question.outcome} is only ever averaged, so its factor is a regression."
         )
-        for district, (first, *later) in sorted(runs, key=lambda run: len(run[1][0].kernel) > len(run[0])):
-            if len(first.kernel) == len(district):
-                yield equation(first.kernel, 1)
+        for district, run in sorted(runs, key=lambda pair: len(pair[1]) > 1):
+            target, first, last = _set(district), run[0], run[-1]
+            if first.district == district:
+                yield equation(first, 1)
                 continue
-            yield Prose(f"Among its ancestors, {_set(district)} lies in the district {_set(first.kernel)}:")
-            yield equation(first.kernel, 2)
-            kernel = first.kernel
-            for step in later:
-                gone, rest = kernel.keys() - step.ancestors, step.ancestors - step.kernel.keys()
-                then = f", then divide by the conditionals of {_set(rest)}, now outside its district" * bool(
-                    rest
+            yield Prose(f"Among its ancestors, {target} lies in the district {_set(first.district)}:")
+            yield equation(first, 2)
+            for before, step in pairwise(run):
+                words = (
+                    f"Sum out {_set(before.district - step.ancestors)}, with no path to {target} in that set"
                 )
-                yield Prose(f"Sum out {_set(gone)}, with no path to {_set(district)} in that set{then}:")
-                yield equation(kernel := step.kernel, 2)
-            if len(kernel) > len(district):
-                yield Prose(f"All of {_set(kernel)} lead to {_set(district)}, so no step is left: a hedge.")
+                if rest := step.ancestors - step.district:
+                    words += f", then divide by the conditionals of {_set(rest)}, now outside its district"
+                yield from (Prose(f"{words}:"), equation(step, 2))
+            if last.district != district:
+                yield Prose(f"All of {_set(last.district)} lead to {target}, so no step is left: a hedge.")
 
     def _conclusion(self, notation: Notation) -> Iterator[Line]:
         result, question = self.result, self.question
