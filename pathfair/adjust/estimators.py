@@ -20,6 +20,10 @@ from pathfair.fit.study import Options
 from pathfair.graph.effect import Effect
 
 
+def as_classes(labels: Sequence[Any]) -> Any:
+    return np.array(labels, dtype=object if any(isinstance(label, str) for label in labels) else None)
+
+
 class FairEstimator(BaseEstimator):  # type: ignore[misc]
     """The most accurate predictor whose own output is free of an effect, or of each in a list.
 
@@ -94,9 +98,7 @@ class FairEstimator(BaseEstimator):  # type: ignore[misc]
             len(frame.columns),
         )
         if training.study.outcome and (labels := training.study.outcome.labels):
-            self.classes_ = np.array(
-                labels, dtype=object if any(isinstance(label, str) for label in labels) else None
-            )
+            self.classes_ = as_classes(labels)
         return self
 
     def summary(self) -> Summary:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pathfair.errors import PathfairError, listing
-from pathfair.expression.frames import Floats
+from pathfair.expression.frames import Floats, factorize
 from pathfair.expression.levels import find
 from pathfair.expression.nodes import Expression, Prob, Slot, names_of, nuisance_of
 from pathfair.expression.notation import ASCII, UNICODE
@@ -116,13 +116,21 @@ class _Chances(Function):
 
 
 class _StandIns(Mapping[str, Any]):
-    """A value of each column, to stand in for it where a pipeline names it but must not learn from it."""
+    """A typical value of each column, for a pipeline that names the column but must not learn from it."""
 
     def __init__(self, study: Study) -> None:
         self.frame = study.table.frame
 
     def __getitem__(self, name: str) -> Any:
-        return next(iter(self.frame[name].drop_nulls().head(1).to_list()), None)
+        levels, codes = factorize(self.frame[name])
+        if not levels:
+            return None
+        # These go into model files, so they are not any one person's figures.
+        middle = levels[int(np.quantile(codes[codes >= 0], 0.5, method="lower"))]
+        return float(f"{middle:.2g}") if isinstance(middle, float) else middle
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.frame.columns
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.frame.columns)
