@@ -1,0 +1,43 @@
+"""Did colour bear directly on whether Toronto's police released a person with a summons?
+
+The data are 5,226 arrests for possessing a little marijuana, from 1997 to 2002. Michael Friendly gave them to
+the R package carData, and scikit-lego ships a copy. The graph is an illustration, not a finding.
+"""
+
+from sklearn.model_selection import train_test_split
+from sklego.datasets import load_arrests
+
+import pathfair as pf
+
+REPORT = "arrests-report.html"
+
+arrests = load_arrests(as_frame=True)
+graph = pf.Graph("""
+    {age sex year} -> {colour citizen employed checks released}
+    colour -> {citizen employed checks released}
+    citizen -> employed -> checks -> released
+    citizen -> {checks released}
+    employed -> released
+""")
+effect = pf.Effect(
+    graph, "colour", "released", unfair="colour -> released", reference="White", positive="Yes"
+)
+
+print("1. Is the direct effect identified, and by what formula?\n")
+verdict = pf.identify(effect)
+print(f"{effect}: {'identified' if verdict.identified else 'not identified'}")
+print(f"Θ = {verdict.formula.text(width=100)}")
+
+print("\n2. How large is it in the data?\n")
+estimate = pf.estimate(effect, arrests)
+print(estimate)
+
+print("\n3. Fit a predictor that is free of it.\n")
+train, test = train_test_split(arrests, test_size=0.3, random_state=0)
+model = pf.FairClassifier(effect).fit(train)
+print(model.summary())
+
+print("\n4. On held-out rows, what is left of it, and what did that cost?\n")
+review = pf.report(model, test, path=REPORT)
+print(review)
+print(f"\nWrote {REPORT}.")

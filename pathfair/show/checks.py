@@ -1,0 +1,146 @@
+"""Each constraint of a fair predictor, audited afresh on held-out rows before and after the adjustment."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from pathfair.adjust.estimators import FairEstimator
+from pathfair.errors import DataError
+from pathfair.expression.frames import Floats, Frame, Ints, factorize, refuse, require
+from pathfair.expression.levels import find_groups
+from pathfair.fit.audit import audit
+from pathfair.fit.results import Estimate
+from pathfair.fit.study import Options, Plan
+from pathfair.graph.effect import Effect
+from pathfair.graph.question import Question
+
+# An effect below this share of the predictions' size is rounding error.
+_ROUNDING = 1e-9
+
+
+class Finding(StrEnum):
+    """What a 95% interval says about a bound, from the worst news to the best."""
+
+    BEYOND = "beyond"
+    UNCHECKED = "unchecked"
+    UNCERTAIN = "uncertain"
+    WITHIN = "within"
+
+    @classmethod
+    def of(cls, interval: tuple[float, float], bound: float) -> "Finding":
+        low, high = interval
+        if low > bound or high < -bound:
+            return cls.BEYOND
+        return cls.WITHIN if -bound <= low and high <= bound else cls.UNCERTAIN
+
+
+@dataclass(frozen=True)
+class Check:
+    """One effect for one compared group in one subgroup. If it cannot be measured, `obstacle` says why."""
+
+    effect: Effect
+    subgroup: Mapping[str, Any]
+    bound: float
+    rounding: float
+    before: Estimate | None = None
+    after: Estimate | None = None
+    obstacle: str = ""
+
+    @property
+    def finding(self) -> Finding:
+        if self.after is None:
+            return Finding.UNCHECKED
+        return Finding.of(self.after.interval(), self.bound + self.rounding)
+
+    @property
+    def largest(self) -> float:
+        """The largest effect that the interval leaves open."""
+        return max(map(abs, self.after.interval())) if self.after else np.inf
+
+    @property
+    def least_removed(self) -> float:
+        """The share of the effect that is gone, taking the worst end of both intervals."""
+        low, high = self.before.interval() if self.before else (0.0, 0.0)
+        smallest = max(low, -high)
+        return max(0.0, 1 - self.largest / smallest) if smallest > self.rounding else 0.0
+
+    @property
+    def moves_decisions(self) -> bool:
+        decisions = self.after.decisions if self.after else None
+        return decisions is not None and Finding.of(decisions.interval(), _ROUNDING) is Finding.BEYOND
+
+
+class _Stage:
+    """One column of `explain`, as a model that is shown the subgroups' columns too."""
+
+    def __init__(self, model: FairEstimator, column: str, also: Sequence[str]) -> None:
+        self.model, self.column, self.inputs_ = model, column, list(dict.fromkeys([*model.inputs_, *also]))
+
+    def predict(self, X: Any) -> Any:
+        return self.model.explain(X)[self.column].to_numpy()
+
+
+class _BinaryStage(_Stage):
+    classes_ = (False, True)
+
+    def predict_proba(self, X: Any) -> Floats:
+        chance = super().predict(X)
+        return np.column_stack([1 - chance, chance])
+
+    def predict(self, X: Any) -> Any:
+        return super().predict(X) > 0.5
+
+
+def subgroup_nodes(model: FairEstimator) -> list[str]:
+    return [model.within] if isinstance(model.within, str) else list(dict.fromkeys(model.within or ()))
+
+
+def question_of(model: FairEstimator, effect: Effect, also: Sequence[str] = ()) -> Question:
+    """The effect on a function of the nodes that the model reads, and of those in `also`."""
+    options, read = Options(columns=model.columns), set(model.predictor_.columns)
+    nodes = [node for node in effect.graph.nodes if node in also or read & set(options.columns_of([node]))]
+    return Question.on_predictor(effect, nodes)
+
+
+def cells(frame: Frame, names: Sequence[str]) -> Iterator[tuple[dict[str, Any], Ints]]:
+    """Each combination of values that these columns hold, with its rows. A missing value is None."""
+    columns = [factorize(frame[name]) for name in names]
+    codes = np.array([codes for _, codes in columns] or [np.zeros(len(frame), np.intp)])
+    found, cell = np.unique(codes, axis=1, return_inverse=True)
+    for place, combination in enumerate(found.T):
+        values = ([*levels, None][code] for (levels, _), code in zip(columns, combination, strict=False))
+        yield dict(zip(names, values, strict=True)), np.flatnonzero(cell.ravel() == place)
+
+
+def run_checks(model: FairEstimator, frame: Frame, weights: Floats, scale: float) -> Iterator[Check]:
+    """The audits use the default learners, so that a poor choice made for the fit cannot vouch for itself."""
+    options, within = Options(columns=model.columns), subgroup_nodes(model)
+    columns = options.columns_of(within)
+    kind = _BinaryStage if hasattr(model, "classes_") else _Stage
+    stages = [kind(model, column, columns) for column in ("unadjusted", "prediction")]
+    shared: dict[str, Any] = {"columns": model.columns, "n_jobs": model.n_jobs}
+    bounds = np.broadcast_to(model.bound, len(model.effects_))
+    for effect, bound in zip(model.effects_, bounds, strict=True):
+        # With the subgroup's nodes as inputs, an audit of its rows adjusts for whatever they open.
+        question = question_of(model, effect, within)
+        require(frame, options.columns_of(Plan(question).nodes))
+        graph, name = question.paths.graph, options.column_of(effect.sensitive)
+        levels, codes = factorize(frame[name])
+        refuse(codes < 0, name, "missing")
+        reference, groups = find_groups(effect.reference, effect.comparison, levels, name)
+        for group in groups:
+            pair = effect.replace(reference=levels[reference], comparison=levels[group])
+            for subgroup, rows in cells(frame, columns):
+                check = Check(pair, subgroup, float(bound), _ROUNDING * scale)
+                asked, part = pair.replace(graph=graph, positive=None), frame[rows].to_native()
+                try:
+                    before, after = (
+                        audit(asked, one, part, weights=weights[rows], **shared) for one in stages
+                    )
+                except DataError as error:
+                    yield replace(check, obstacle=str(error))
+                else:
+                    yield replace(check, before=before, after=after)

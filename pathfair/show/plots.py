@@ -1,0 +1,131 @@
+"""Figures of results. They use no colour, and leave pyplot's state alone."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pathfair.errors import PathfairError
+from pathfair.fit.decompose import TOTAL, Decomposition
+from pathfair.fit.diagnostics import Diagnostics, NuisanceFit, Overlap
+
+try:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+except ImportError:
+    raise PathfairError('Plots need an extra. Install it with: pip install "pathfair[draw]"') from None
+
+if TYPE_CHECKING:
+    from pathfair.adjust.summary import Tradeoff
+
+_INK, _GREY, _PALE = "0.1", "0.45", "0.78"
+_WIDTH, _ROW = 6.4, 0.32
+_MOST_OVERLAPS, _MOST_NUISANCES = 6, 30
+# For any text that holds a user's names, whose dollar signs are not mathematics.
+_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+class Plot(Figure):
+    """A figure that shows itself in Jupyter, whether or not pyplot is in use."""
+
+    def __init__(self, height: float) -> None:
+        super().__init__(figsize=(_WIDTH, height), layout="constrained")
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(picture := BytesIO(), format="png")
+        return picture.getvalue()
+
+
+def plot_decomposition(result: Decomposition, level: float = 0.95) -> Figure:
+    """A forest plot, with a panel for each compared group."""
+    effect, count = result.effect, len(result.parts)
+    figure = Plot(0.5 + sum(0.5 + _ROW * len(parts) for parts in result.parts.values()))
+    panels = figure.subplots(count, sharex=True, squeeze=False)[:, 0]
+    for axes, (group, parts) in zip(panels, result.parts.items(), strict=True):
+        axes.axvline(0, color=_GREY, linewidth=0.8, linestyle=":")
+        for row, (paths, measure) in enumerate(parts.items()):
+            axes.plot(measure.interval(level), [row, row], color=_INK, linewidth=1.2)
+            axes.plot(measure.value, row, "D" if paths == TOTAL else "o", color=_INK)
+        axes.axhline(len(parts) - 1.5, color=_PALE, linewidth=0.8)
+        _name_rows(axes, list(parts))
+        _title(axes, f"{effect.sensitive} = {group} against {result.reference}")
+    outcome = effect.outcome if result.positive is None else f"P({effect.outcome} = {result.positive})"
+    panels[-1].set_xlabel(fill(f"Effect on {outcome}, with {100 * level:g}% intervals", 56), **_PLAIN)
+    return _finish(figure)
+
+
+def plot_diagnostics(diagnostics: Diagnostics) -> Figure:
+    """The overlap of the groups, worst first, above each nuisance's held-out loss."""
+    overlaps = sorted(diagnostics.overlap, key=lambda overlap: -overlap.unsupported)[:_MOST_OVERLAPS]
+    nuisances = diagnostics.nuisances[:_MOST_NUISANCES]
+    heights = [2.3] * ((len(overlaps) + 1) // 2) + [1.1 + _ROW * len(nuisances)]
+    figure = Plot(sum(heights))
+    *rows, last = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    for place, row in enumerate(rows):
+        pair = overlaps[2 * place : 2 * place + 2]
+        for axes, overlap in zip(row.subplots(1, len(pair), squeeze=False)[0], pair, strict=True):
+            _overlap(axes, overlap)
+    _losses(last.subplots(), nuisances)
+    if omitted := len(diagnostics.overlap) + len(diagnostics.nuisances) - len(overlaps) - len(nuisances):
+        last.supxlabel(f"{omitted:,} more panels or rows are in diagnostics.to_dict().", fontsize="small")
+    return _finish(figure)
+
+
+def plot_tradeoff(tradeoff: "Tradeoff") -> Figure:
+    """Held-out risk against the largest effect left."""
+    figure = Plot(3.4)
+    axes = figure.subplots()
+    effects, risks = tradeoff.effects, tradeoff.risks
+    axes.plot(effects, risks, ".-", color=_GREY, linewidth=1.2)
+    axes.plot(effects[-1], risks[-1], "s", color=_INK, markerfacecolor="white", label="unadjusted")
+    if len(effects) > 1:
+        axes.plot(effects[0], risks[0], "o", color=_INK, label=f"bound = {tradeoff.bounds[0]:.3g}")
+    axes.set(xlabel="Size of the largest effect left", ylabel=f"Held-out {tradeoff.loss}")
+    axes.ticklabel_format(useOffset=False)
+    axes.legend(frameon=False)
+    return _finish(figure)
+
+
+def _overlap(axes: Axes, overlap: Overlap) -> None:
+    edges = np.linspace(0, 1, len(overlap.inside) + 1)
+    inside, outside = (np.divide(counts, sum(counts) or 1) for counts in (overlap.inside, overlap.outside))
+    axes.stairs(inside, edges, fill=True, color=_PALE, label="in the group")
+    axes.stairs(outside, edges, color=_INK, label="others")
+    axes.set(xlim=(0, 1), ylim=(0, 1.35 * max(*inside, *outside)), ylabel="Share of rows")
+    axes.legend(frameon=False, fontsize="small", ncols=2, loc="upper center", columnspacing=1, handlelength=1)
+    given = fill(f"Its probability, given {', '.join(overlap.given)}", 40, max_lines=3, placeholder=" …")
+    axes.set_xlabel(given, fontsize="small", **_PLAIN)
+    _title(axes, f"{overlap.sensitive} = {overlap.group}", 32)
+
+
+def _losses(axes: Axes, nuisances: Sequence[NuisanceFit]) -> None:
+    if not nuisances:
+        axes.set_axis_off()
+        _title(axes, "No nuisance was needed.")
+        return
+    ratios = [one.loss / one.constant_loss if one.constant_loss else 0.0 for one in nuisances]
+    axes.barh(range(len(ratios)), ratios, height=0.6, color=_GREY)
+    axes.axvline(1, color=_INK, linewidth=0.8, linestyle=":")
+    axes.set_xlabel("Held-out loss, as a share of a constant's")
+    _name_rows(axes, [one.name if one.group is None else f"{one.name} for {one.group}" for one in nuisances])
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    labels = [fill(name, 38, max_lines=2, placeholder=" …") for name in names]
+    axes.set_yticks(range(len(labels)), labels, fontsize="small", **_PLAIN)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+
+
+def _title(axes: Axes, words: str, width: int = 50) -> None:
+    axes.set_title(fill(words, width, max_lines=2, placeholder=" …"), loc="left", fontsize="medium", **_PLAIN)
+
+
+def _finish(figure: Figure) -> Figure:
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.locator_params(axis="x", nbins=6)
+    return figure
