@@ -78,14 +78,15 @@ def command(
     if report:
         roles = [outcome, *(effect.sensitive for effect in effects)]
         frame, held_out = _split(frame, roles, holdout or _HELD_OUT, learning.get("random_state", 0))
+
+    def arguments(rows: "pd.DataFrame") -> Options:
+        return {"X": rows.drop(columns=outcome), "y": rows[outcome], "sample_weight": rows.get(weights)}
+
     with fitting():
-        model.fit(
-            frame.drop(columns=outcome), frame[outcome], sample_weight=frame[weights] if weights else None
-        )
-        model.save(output)
+        model.fit(**arguments(frame)).save(output)
         say(f"Wrote {output}.")
         if report:
-            pf.report(model, held_out.drop(columns=outcome), held_out[outcome], report)
+            pf.report(model, path=report, **arguments(held_out))
             say(f"Wrote {report}.")
     if form == "json":
         echo_json(model.to_dict())
