@@ -2,17 +2,19 @@
 
 Everything is evaluated at *points*: rows of values for the free slots. A sum grows its points one law at a
 time, along the values that the data holds, and contracts each slot once no factor needs it. So the joint
-table is never built, and only a cell that carries weight can be reported as empty.
+table is never built. A conditional on an empty cell is undefined, which matters only if it is given weight.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pathfair.errors import DataError, OverlapError
 from pathfair.expression.frames import Floats, Ints, as_frame, as_weights, factorize, refuse, require
+from pathfair.expression.gaps import Gaps
 from pathfair.expression.levels import find, find_groups, find_positive
 from pathfair.expression.nodes import (
     NOTHING,
@@ -36,6 +38,7 @@ from pathfair.expression.nodes import (
     split,
     walk,
 )
+from pathfair.expression.simplify import factors_of
 
 Points = Mapping[Slot, Ints]
 
@@ -54,8 +57,8 @@ def evaluate(expression: Expression, data: Any, weights: Any) -> float | Floats:
                 table.regress(nuisance_of(node))
         values = table.value(expression, table.rows, table.size if is_by_row else 1)
     is_undefined = ~np.isfinite(values)
-    if (is_undefined & (table.weights > 0 if is_by_row else True)).any():
-        raise OverlapError(f"The formula needs {table.gap}.")
+    if (is_needed := is_undefined & (table.weights > 0 if is_by_row else True)).any():
+        raise OverlapError(f"The formula needs {table.gaps.describe(values[is_needed][0], table.levels)}.")
     return np.where(is_undefined, 0.0, values) if is_by_row else float(values[0])
 
 
@@ -97,8 +100,7 @@ class _Table:
         self.rows = {Slot(name): codes for name, (_, codes) in columns.items()}
         self.weights, self.size = weights, len(weights)
         self.fixed = {slot: _code(slot, self.levels[slot.name], slots) for slot in slots if slot.is_fixed}
-        # The latest reason why a value came out undefined.
-        self.gap = "a division by zero"
+        self.gaps = Gaps()
         self.regress = cache(self._regress)
 
     def value(self, node: Expression, points: Points, size: int) -> Floats:
@@ -146,66 +148,81 @@ class _Table:
         of_rows, of_points = self._match(slots, points, size)
         return [np.bincount(of_rows, part, self.size + size)[of_points].astype(float) for part in amounts]
 
+    def _undefined(
+        self, values: Floats, where: NDArray[np.bool_], slots: Iterable[Slot], points: Points
+    ) -> Floats:
+        """The values, undefined `where` the data has no row in the cell that the slots pick out."""
+        if where.any():
+            cells = {slot.name: self._codes(slot, points, len(where))[where] for slot in slots}
+            values[where] = self.gaps.mark(cells, int(where.sum()))
+        return values
+
     def _ratio(self, above: Floats, below: Floats, given: Slots, points: Points) -> Floats:
-        if not below.all():
-            point = int(np.argmin(below != 0))
-            cell = (
-                f"{s.name} = {self.levels[s.name][self._codes(s, points, len(below))[point]]}" for s in given
-            )
-            self.gap = f"rows with {', '.join(cell)}, and the data has none"
-        return above / below
+        return self._undefined(above / below, below == 0, given, points)
+
+    def _inverse(self, divisor: Expression, points: Points, size: int) -> Floats:
+        values = self.value(divisor, points, size)
+        levels = {slot for node in walk(divisor) for slot in node.slots if slot.is_fixed}
+        slots = divisor.slots or [*sorted(levels, key=str), *sorted(divisor.free)]
+        return self._undefined(1 / values, values == 0, slots, points)
 
     def _law(self, of: Slots, given: Slots, weights: Floats, points: Points, size: int) -> Floats:
         [above], [below] = (self._totals(slots, [weights], points, size) for slots in (of + given, given))
         return self._ratio(above, below, given, points)
 
-    def _regress(self, node: Mean) -> tuple[Floats, list[Floats], str]:
-        """The rows' weights, their weighted targets for each value of s′, and why a target is undefined."""
+    def _regress(self, node: Mean) -> tuple[Floats, list[Floats]]:
+        """The rows' weights, and their weighted targets for each value of s′."""
         weights = np.where(self.weights > 0, self.weights * self.value(node.law, self.rows, self.size), 0.0)
         targets = []
         for code in range(len(self.levels[node.shadow[0].name]) if node.shadow else 1):
             points = self.rows | dict.fromkeys(bound(names_of(node.shadow)), np.full(self.size, code))
             targets.append(np.where(weights != 0, weights * self.value(node.body, points, self.size), 0.0))
-        return weights, targets, self.gap
+        return weights, targets
 
     def _mean(self, node: Mean, points: Points, size: int) -> Floats:
-        weights, targets, gap = self.regress(nuisance_of(node))
+        weights, targets = self.regress(nuisance_of(node))
         below, *totals = self._totals(node.given, [weights, *targets], points, size)
         above = np.array(totals)[points[node.shadow[0]], np.arange(size)] if node.shadow else totals[0]
-        if np.isnan(above).any():
-            self.gap = gap
         return self._ratio(above, below, node.given, points)
 
     def _product(self, factors: Sequence[tuple[Expression, int]], points: Points, size: int) -> Floats:
-        """Zero times anything is zero, so each factor is evaluated only where the product still counts."""
-        product = np.ones(size)
-        for factor, power in sorted(
-            factors, key=lambda pair: (not isinstance(pair[0], Indicator), pair[1] < 0)
-        ):
-            live = np.flatnonzero(product)
-            points_here = {slot: points[slot][live] for slot in factor.free}
-            product[live] *= self.value(factor, points_here, len(live)) ** power
-        return product
+        """An indicator's zero settles the product. Other zeros do if they outnumber the zero divisors."""
+        product, zeros = np.ones(size), np.zeros(size, dtype=np.intp)
+        live = np.arange(size)
+        for factor, power in sorted(factors, key=lambda pair: not isinstance(pair[0], Indicator)):
+            here = {slot: points[slot][live] for slot in factor.free}
+            values = (self.value if power > 0 else self._inverse)(factor, here, len(live))
+            product[live] *= values ** abs(power)
+            zeros[live] += power * (values == 0 if power > 0 else np.isnan(values))
+            if isinstance(factor, Indicator):
+                live = live[values != 0]
+        return np.where(zeros > 0, 0.0, product)
 
     def _sum(self, body: Expression, points: Points, size: int) -> Floats:
         """The sum over every free slot of the body that the points leave open."""
-        number, powers = split(body)
-        steps = list(_in_causal_order([factor**power for factor, power in powers]))
+        if terms := _arms(body, points):
+            return sum((self._sum(term, points, size) for term in terms), np.zeros(size))
+        # A divisor comes before its numerator, whose zero would otherwise hide a 0 / 0.
+        steps = list(_in_causal_order(sorted(factors_of(body), key=_is_divisor, reverse=True)))
         last_use = {slot: position for position, factor in enumerate(steps) for slot in factor.free}
         origins = _cells(list(points.values()), size)
         first = np.unique(origins, return_index=True)[1]
-        state, origin, mass = _take(points, first), np.arange(len(first)), np.full(len(first), float(number))
+        state, origin, mass = _take(points, first), np.arange(len(first)), np.ones(len(first))
+        undefined = np.zeros(len(first))
         for position, factor in enumerate(steps):
             for slots, known in _draws(factor, factor.free.difference(state)):
-                index, values = self._draw(slots, known, state, len(mass))
-                state, origin, mass = _take(state, index) | values, origin[index], mass[index]
-            mass = mass * self.value(factor, state, len(mass))
-            live = np.flatnonzero(mass)
+                index, drawn = self._draw(slots, known, state, len(mass))
+                state, origin, mass = _take(state, index) | drawn, origin[index], mass[index]
+            values = self.value(factor, state, len(mass))
+            if _is_divisor(factor):
+                undefined[origin[np.isnan(values)]] = values[np.isnan(values)]
+            live = np.flatnonzero(values)
             state = {slot: column[live] for slot, column in state.items() if last_use.get(slot, 0) > position}
             cells = _cells([origin[live], *state.values()], len(live))
             kept = np.unique(cells, return_index=True)[1]
-            state, origin, mass = _take(state, kept), origin[live][kept], np.bincount(cells, mass[live])
-        return np.bincount(origin, mass, len(first))[origins].astype(float)
+            state, origin = _take(state, kept), origin[live][kept]
+            mass = np.bincount(cells, mass[live] * values[live]).astype(float)
+        return (split(body)[0] * np.bincount(origin, mass, len(first)) + undefined)[origins]
 
     def _draw(self, slots: Slots, known: Slots, points: Points, size: int) -> tuple[Ints, dict[Slot, Ints]]:
         """A copy of each point for each value that the data shows for `slots` beside its `known` ones."""
@@ -213,11 +230,29 @@ class _Table:
         columns = {slot: self.rows[Slot(slot.name)] for slot in slots}
         options = np.unique(_cells([of_rows, *columns.values()], self.size), return_index=True)[1]
         start = np.searchsorted(of_rows[options], of_points)
-        # A point with no row keeps one copy, so that its empty cell is noticed.
-        counts = np.maximum(np.searchsorted(of_rows[options], of_points, "right") - start, 1)
+        counts = np.searchsorted(of_rows[options], of_points, "right") - start
+        # Beside known values that no row has, nothing is ruled out.
+        anywhere = np.unique(_cells(list(columns.values()), self.size), return_index=True)[1]
+        start, counts = np.where(counts, start, len(options)), np.where(counts, counts, len(anywhere))
         index = np.repeat(np.arange(size), counts)
         offsets = np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
-        return index, _take(columns, options.take(start[index] + offsets, mode="clip"))
+        return index, _take(columns, np.concatenate([options, anywhere])[start[index] + offsets])
+
+
+def _is_divisor(factor: Expression) -> bool:
+    return split(factor)[1][0][1] < 0
+
+
+def _arms(body: Expression, points: Points) -> list[Expression]:
+    """The product multiplied out, if a bracket in it holds the laws that its open slots are drawn from."""
+    factors = factors_of(body)
+    settled = set(points).union(*(factor.of for factor in factors if isinstance(factor, Prob)))
+    for bracket in factors:
+        if isinstance(bracket, Add) and not bracket.free <= settled:
+            arms = [body / bracket * (number * term) for term, number in bracket.terms]
+            if all(arm.free.union(points) >= body.free for arm in arms):
+                return arms
+    return []
 
 
 def _draws(factor: Expression, new: frozenset[Slot]) -> list[tuple[Slots, Slots]]:

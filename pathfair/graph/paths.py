@@ -111,7 +111,8 @@ class Paths:
 
     def _first_stops(self, first: Collection[str] | None) -> list[Stop]:
         stops = next(iter(self._walk.values()))
-        return list(stops) if first is None else [stop for stop in stops if stop[0] in first]
+        chosen = self.nodes if first is None else set(first)
+        return [stop for stop in stops if stop[0] in chosen]
 
     @cached_property
     def _walk(self) -> Mapping[Stop, Sequence[Stop]]:

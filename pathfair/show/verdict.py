@@ -34,9 +34,10 @@ class Verdict(Page):
             yield from (Formula(printer.symbols.letter(letter), "0") for letter in "ΘDφ")
             yield from (BLANK, Prose(_why_zero(result.effect)))
         else:
-            for formula in formulas(result, notation):
+            printer = _printer(result, notation)
+            for formula in _formulas(result, printer):
                 yield from (formula, BLANK)
-            yield from _remarks(result)
+            yield from _remarks(result, printer if notation is UNICODE else _printer(result, UNICODE))
 
 
 def heading(result: "Identification") -> str:
@@ -46,9 +47,8 @@ def heading(result: "Identification") -> str:
     return f"{result.effect} ({share}): {'identified' if result.identified else 'not identified'}"
 
 
-def formulas(result: "Identification", notation: Notation) -> list[Formula]:
+def _formulas(result: "Identification", printer: Printer) -> list[Formula]:
     """Θ, D and φ with one set of symbols. Each name is defined where it is first used."""
-    printer = _printer(result, notation)
     shown = {"Θ": result.formula, "D": result.gradient, "φ": result.influence_function}
     roots = list(shown.values())
     return [
@@ -77,8 +77,8 @@ def _why_zero(effect: Effect) -> str:
     return f"No causal path leads from {effect.sensitive} to {effect.outcome}, so the effect is zero."
 
 
-def _remarks(result: "Identification") -> Iterator[Prose]:
-    effect, symbols = result.effect, _printer(result, UNICODE).symbols
+def _remarks(result: "Identification", printer: Printer) -> Iterator[Prose]:
+    effect, symbols = result.effect, printer.symbols
     reference, comparison = (symbols.slot(level, {}) for level in result.question.levels)
     first = "the first value" if effect.comparison is None else "the first other value"
     groups = effect.comparison if isinstance(effect.comparison, tuple) else [effect.comparison]
