@@ -32,7 +32,7 @@ _LATEX_ACCENTS = {
 }  # fmt: skip
 _LATEX_CHARACTERS = {
     **{character: "\\" + character for character in "_%&#${} "},
-    **{character: rf"\mbox{{{character}}}" for character in "-'\"`"},
+    **{character: rf"\text{{{character}}}" for character in "-'\"`"},
     **{unicodedata.lookup(f"greek small letter {name}"): rf"\{name}{{}}" for name in _LATEX_GREEK.split()},
     "λ": r"\lambda{}", "\\": r"\backslash{}", "^": r"{\wedge}", "~": r"{\sim}", "<": r"{\lt}", ">": r"{\gt}",
 }  # fmt: skip

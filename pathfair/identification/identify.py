@@ -108,6 +108,9 @@ class Identification:
 
         return draw(self, path)
 
+    def __reduce__(self) -> tuple[type["Identification"], tuple[Effect]]:
+        return Identification, (self.effect,)
+
     def __repr__(self) -> str:
         return str(self._page)
 

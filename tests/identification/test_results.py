@@ -1,6 +1,7 @@
 """Known questions: how their formulas and refusals read, and how large they may be."""
 
 import json
+import pickle
 import subprocess
 import sys
 from itertools import pairwise, product
@@ -144,6 +145,11 @@ def test_the_fair_predictor_needs_only_its_own_effect_identified():
         identify(KITE, "M -> Y").fair_predictor()
     with pytest.raises(pf.PathfairError, match="Did you mean `cross_entropy`"):
         identify("S -> Y").fair_predictor("cross-entropy")
+
+
+def test_a_result_can_be_sent_to_another_process():
+    result = identify(NAPKIN)
+    assert pickle.loads(pickle.dumps(result)).formula is pickle.loads(pickle.dumps(result.formula))
 
 
 def test_paths_are_counted_and_never_listed():
