@@ -88,7 +88,10 @@ class Training:
     def _fit_gradients(self) -> tuple[Gradient, ...]:
         bench, gradients = self.bench, []
         for constraint in self.constraints:
-            bench.introduce(constraint.sensitive, constraint.on(BASE))
+            influence = bench.introduce(constraint.sensitive, root := constraint.on(BASE))
+            bench.nuisances.introduce(
+                influence + bench.backend(constraint.sensitive).derivative(root).gradient
+            )
         for constraint in self.constraints:
             backend, root = bench.backend(constraint.sensitive), constraint.on(BASE)
             bench.inspect(constraint.sensitive, [(constraint.group, root)], at_output=True)

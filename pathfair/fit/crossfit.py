@@ -1,6 +1,6 @@
 """Cross-fitting: one model for each fold, so that no row is predicted by a model that learnt from it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.parallel import Parallel, delayed
 
 from pathfair.expression.frames import Floats, Ints
-from pathfair.fit.defaults import Recipe, choose
+from pathfair.fit.defaults import Recipe, Split, choose
 from pathfair.fit.models import Model, Sample, constant, fit_learner, log_odds
 from pathfair.fit.table import Rows
 
@@ -76,14 +76,13 @@ class Folds:
             return Fitted(
                 [constant(_average(train if len(train) else sample)) for train in trains], self.of_row
             )
+        fit: Callable[[Sample, int], Model] = partial(fit_learner, learner)
         done: list[Model] = []
         if learner is None:
-            held = (folds if self.count > 1 else np.arange(len(sample)) % 5) == 0
-            recipe, first = Recipe("plain"), None
-            if held.any() and not _is_featureless(sample[~held]):
-                recipe, first = choose(sample[~held], sample[held], self.seed)
-            done = [first] if first and self.count > 1 else []
-        fit = recipe.fit if learner is None else partial(fit_learner, learner)
+            parts = folds if self.count > 1 else np.arange(len(sample)) % 5
+            splits = [(sample[parts != part], sample[parts == part]) for part in np.unique(parts)]
+            recipe, done = choose(splits, self.seed) if _can_compare(splits) else (Recipe("plain"), [])
+            fit, done = recipe.fit, done if len(splits) == self.count else []
         models = Parallel(self.n_jobs)(delayed(fit)(train, self.seed) for train in trains[len(done) :])
         return Fitted([*done, *models], self.of_row)
 
@@ -109,6 +108,10 @@ def _is_featureless(sample: Sample) -> bool:
     if len(sample) < _FEWEST_ROWS or not sample.names:
         return True
     return bool(np.ptp(sample.target) <= 1e-12 * np.abs(sample.target).max())
+
+
+def _can_compare(splits: Sequence[Split]) -> bool:
+    return not any(_is_featureless(train) for train, _ in splits)
 
 
 def _average(sample: Sample) -> float:

@@ -1,23 +1,30 @@
-"""The default learner: a linear model, a spline model or boosted trees, whichever does best on held-out rows."""
+"""The default learner: a linear model, splines or boosted trees, whichever does best on held-out rows."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from pathfair.expression.frames import Floats
 from pathfair.fit.features import Style
 from pathfair.fit.models import Model, Sample
 
-_ROWS_TO_CHOOSE = 30_000
+# Rows to train on, and rows held out.
+Split = tuple[Sample, Sample]
+
+_ROWS_TO_CHOOSE, _ROWS_TO_JUDGE = 30_000, 2_000
 # A model with few parameters gains nothing from more rows than this.
 _ROWS_FOR_LINEAR = 100_000
-_ROWS_FOR_TREES = 200
+_ROWS_FOR_TREES = 120
 # A richer model must win by this many standard errors.
-_MARGIN = 0.5
+_MARGIN = 1.0
+_BINS, _ROWS_IN_LEAF = 255, 20
 
 
 @dataclass(frozen=True)
@@ -28,65 +35,117 @@ class Recipe:
     def fit(self, sample: Sample, seed: int, check: Sample | None = None) -> Model:
         """Boosting stops early on `check`, if that is given."""
         if self.style != "compact":
-            sample = sample[_thin(len(sample), _ROWS_FOR_LINEAR)]
-        design, inputs = sample.design(self.style)
-        extra: dict[str, Any] = {}
+            sample = _thinned(sample, _ROWS_FOR_LINEAR)
+        cells = _collapsed(sample.in_rows())
+        design, inputs = cells.design(self.style)
+        arguments: dict[str, Any] = {"sample_weight": _weights(cells)}
         if self.style == "compact":
-            learner = self._booster(sample, seed, check is not None)
+            learner = self._booster(sample, len(cells), seed, stops_early=check is not None)
+            inputs = inputs if arguments["sample_weight"] is None else _binned(inputs)
             if check is not None:
-                extra = {
-                    "X_val": design.read(check.rows),
-                    "y_val": check.target,
-                    "sample_weight_val": _weights(check),
-                }
+                check = _collapsed(check.in_rows())
+                arguments.update(X_val=design.read(check.rows), y_val=check.target)
+                arguments.update(sample_weight_val=_weights(check))
         elif sample.is_binary:
-            learner = LogisticRegression(C=1.0, solver="newton-cholesky", tol=1e-4)
+            learner = LogisticRegression(solver="newton-cholesky", tol=0.03 / len(sample) ** 0.5)
         else:
             learner = Ridge(alpha=1.0 if self.style == "smooth" else 0.1, copy_X=False)
         with (
             config_context(assume_finite=True, skip_parameter_validation=True),
             warnings.catch_warnings(action="ignore"),
         ):
-            learner.fit(inputs, sample.target, sample_weight=_weights(sample), **extra)
+            learner.fit(inputs, cells.target, **arguments)
         return Model(design, learner, 1 if sample.is_binary else None)
 
-    def _booster(self, sample: Sample, seed: int, stops_early: bool) -> Any:
+    def _booster(self, sample: Sample, cells: int, seed: int, stops_early: bool) -> Any:
         kind = HistGradientBoostingClassifier if sample.is_binary else HistGradientBoostingRegressor
         return kind(
-            learning_rate=0.25,
+            learning_rate=0.3,
             max_iter=self.trees,
             max_leaf_nodes=int(np.clip(len(sample) ** 0.5 / 10, 4, 31)),
-            l2_regularization=1.0,
+            min_samples_leaf=max(2, _ROWS_IN_LEAF * cells // len(sample)),
+            l2_regularization=3.0 if sample.is_binary else 10.0,
             early_stopping=stops_early,
-            n_iter_no_change=4,
-            tol=5e-4 * float(sample.target.var()),
+            n_iter_no_change=3,
+            tol=5e-4 * (1.0 if sample.is_binary else float(sample.target.var())),
             random_state=seed,
         )
 
 
-def choose(train: Sample, check: Sample, seed: int) -> tuple[Recipe, Model | None]:
-    """The best recipe, and its model if that was fitted on all of `train`."""
-    trial, check = train[_thin(len(train), _ROWS_TO_CHOOSE)], check[_thin(len(check), _ROWS_TO_CHOOSE)]
-    recipe = Recipe("plain")
-    model = recipe.fit(trial, seed)
-    losses = check.losses(model(check.rows))
-    can_boost = len(trial) >= _ROWS_FOR_TREES and np.ptp(check.target) > 0
-    for rival in [Recipe("smooth"), *[Recipe("compact")] * bool(can_boost)]:
-        challenger = rival.fit(trial, seed, check)
-        rival_losses = check.losses(challenger(check.rows))
-        gains = check.weights * (losses - rival_losses)
-        if gains.mean() > _MARGIN * gains.std() / np.sqrt(len(gains)):
-            recipe, model, losses = rival, challenger, rival_losses
-    if recipe.style == "compact":
-        recipe = Recipe("compact", round(model.learner.n_iter_ * (len(train) / len(trial)) ** 0.25))
-    return recipe, model if len(trial) == len(train) else None
+class _Trial:
+    """A recipe, tried on one split after another as far as is needed."""
+
+    def __init__(self, style: Style, splits: Sequence[Split], seed: int) -> None:
+        self.recipe, self.models = Recipe(style), list[Model]()
+        self._splits, self._seed, self._losses = splits, seed, list[Floats]()
+
+    def losses(self, count: int) -> Floats:
+        for train, check in self._splits[len(self.models) : count]:
+            trial, check = _thinned(train, _ROWS_TO_CHOOSE), _thinned(check, _ROWS_TO_CHOOSE)
+            model = self.recipe.fit(trial, self._seed, None if self.models else check)
+            if self.recipe.style == "compact" and not self.models:
+                trees = round(model.learner.n_iter_ * (len(train) / len(trial)) ** 0.25)
+                self.recipe = Recipe("compact", trees)
+            self.models.append(model)
+            self._losses.append(check.weights * check.losses(model(check.rows)))
+        return np.concatenate(self._losses[:count])
+
+    def beats(self, other: "_Trial") -> bool:
+        for count in range(1, len(self._splits) + 1):
+            gains = other.losses(count) - self.losses(count)
+            lead = gains.mean() / (gains.std() / np.sqrt(len(gains)) or np.inf)
+            if not -_MARGIN < lead < 3 * _MARGIN or len(gains) >= _ROWS_TO_JUDGE:
+                break
+        return bool(lead > _MARGIN)
 
 
-def _thin(size: int, most: int) -> Any:
-    return (
-        slice(None) if size <= most else np.sort(np.random.default_rng(0).choice(size, most, replace=False))
-    )
+def choose(splits: Sequence[Split], seed: int) -> tuple[Recipe, list[Model]]:
+    """The best recipe, and its models for the first few splits if those were fitted on all their rows."""
+    train, check = splits[0]
+    best, *rivals = (_Trial(style, splits, seed) for style in ("plain", "smooth", "compact"))
+    for rival in rivals if len(train) >= _ROWS_FOR_TREES and np.ptp(check.target) else rivals[:1]:
+        if rival.beats(best):
+            best = rival
+    return best.recipe, best.models if len(train) <= _ROWS_TO_CHOOSE else []
 
 
-def _weights(sample: Sample) -> Any:
-    return sample.weights / sample.weights.mean() if np.ptp(sample.weights) else None
+def _thinned(sample: Sample, most: int) -> Sample:
+    """About `most` rows at random. A rare class stays whole, with its weights scaled down to match."""
+    if len(sample) <= most:
+        return sample
+    chances = np.full(len(sample), most / len(sample))
+    for label in (0, 1) if sample.is_binary else ():
+        is_label = sample.target == label
+        chances[is_label] = max(most / len(sample), min(1.0, 0.02 * most / max(is_label.sum(), 1)))
+    is_kept = np.random.default_rng(0).random(len(sample)) < chances
+    return replace(sample, weights=sample.weights / chances)[is_kept]
+
+
+def _collapsed(sample: Sample) -> Sample:
+    """Rows that a learner cannot tell apart become one, with their total weight and mean target."""
+    columns = [sample.rows.values(name) for name in sample.names] + [sample.target] * sample.is_binary
+    cells = np.zeros(len(sample), dtype=np.intp)
+    for column in columns:
+        codes, found = pd.factorize(column, use_na_sentinel=False)
+        cells, found = pd.factorize(cells * len(found) + codes)
+        if len(found) > len(sample) / 2:
+            return sample
+    examples = np.empty(len(found), dtype=np.intp)
+    examples[cells] = np.arange(len(sample))
+    weights = np.bincount(cells, sample.weights).astype(float)
+    means = np.bincount(cells, sample.weights * sample.target) / weights
+    return replace(sample[examples], target=means.round() if sample.is_binary else means, weights=weights)
+
+
+def _binned(inputs: Floats) -> Floats:
+    """Each column rounded to its quantiles. scikit-learn's own binning is very slow under weights."""
+    for column in inputs.T:
+        ordered = np.sort(column)
+        if np.count_nonzero(np.diff(ordered)) >= _BINS:
+            grid = np.unique(ordered[np.linspace(0, len(column) - 1, _BINS).astype(int)])
+            column[:] = grid[np.searchsorted((grid[1:] + grid[:-1]) / 2, column)]
+    return inputs
+
+
+def _weights(sample: Sample) -> Floats | None:
+    return None if (sample.weights == 1).all() else sample.weights

@@ -16,7 +16,7 @@ from pathfair.fit.table import Rows
 Style = Literal["plain", "compact", "smooth"]
 
 _MAX_INTERACTING = 10
-_PRIOR_ROWS = 10
+_PRIOR_ROWS, _ROWS_TO_TRUST = 10, 40
 _PARTS = 5
 
 
@@ -100,7 +100,10 @@ def _products(mains: Sequence[Floats]) -> list[Floats]:
 
 
 def _scores(codes: Any, size: int, target: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Each label's shrunken mean of the standardised target, and each row's from the other rows alone."""
+    """Each label's shrunken mean of the standardised target, and each row's own score.
+
+    A row with a rare label is scored by other rows alone, or a learner could read its target off its score.
+    """
     centred = target - np.average(target, weights=weights)
     centred /= np.sqrt(np.average(centred**2, weights=weights)) or 1.0
     cells = codes * _PARTS + np.arange(len(codes)) % _PARTS
@@ -109,4 +112,5 @@ def _scores(codes: Any, size: int, target: Floats, weights: Floats) -> tuple[Flo
         for amount in (weights * centred, weights)
     )
     total, count = totals.sum(axis=1, keepdims=True), counts.sum(axis=1, keepdims=True) + _PRIOR_ROWS
-    return (total / count).ravel(), ((total - totals) / (count - counts)).ravel()[cells]
+    unseen = np.where(count < _ROWS_TO_TRUST, (total - totals) / (count - counts), total / count)
+    return (total / count).ravel(), unseen.ravel()[cells]

@@ -1,7 +1,7 @@
 """One learner, fitted once: the user's own, or one that is already known."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,13 @@ from sklearn.utils.validation import has_fit_parameter
 
 from pathfair.errors import DataError, PathfairError, listing
 from pathfair.expression.frames import Floats
-from pathfair.fit.features import Design, Native
+from pathfair.fit.features import Design, Native, Style
 from pathfair.fit.table import Rows
 
 _CHUNK = 50_000
 _TINY = 1e-6
+# Learners with one of these in their name split on a column for each label faster than on many indicators.
+_TREES = ("Tree", "Forest", "Boost", "LGBM", "XGB")
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,13 @@ class Sample:
             self.rows[part], self.names, self.target[part], self.weights[part], self.is_binary, self.constants
         )
 
-    def design(self, style: Any) -> tuple[Design, Floats]:
+    def in_rows(self) -> "Sample":
+        """With weights that average one, so that a penalty means the same under any weights."""
+        return replace(self, weights=self.weights / self.weights.mean())
+
+    def design(self, style: Style) -> tuple[Design, Floats]:
         columns = tuple(self.rows.table.columns[name] for name in self.names)
-        return Design(columns, style).fit(self.rows, self.target, self.weights / self.weights.mean())
+        return Design(columns, style).fit(self.rows, self.target, self.weights)
 
     def losses(self, predicted: Floats) -> Floats:
         return cross_entropy(self.target, predicted) if self.is_binary else (self.target - predicted) ** 2
@@ -126,18 +132,23 @@ def fit_learner(learner: Any, sample: Sample, seed: int) -> Model:
     if is_classifier(learner) and not (sample.is_binary and hasattr(learner, "predict_proba")):
         needed = "a classifier with `predict_proba`" if sample.is_binary else "a regressor"
         raise PathfairError(f"This needs {needed}, and {type(learner).__name__} is not one.")
-    weighting = _weighting(learner, sample.weights / sample.weights.mean())
+    sample = sample.in_rows()
+    weighting = _weighting(learner, sample.weights)
     if weighting is None:
-        sample, weighting = sample[_resample(sample.weights, seed)], {}
+        sample, weighting = replace(sample[_resample(sample.weights, seed)], weights=np.ones(len(sample))), {}
     features: Design | Native
     parts = [learner, *parameters.values()]
     if any(isinstance(part, Pipeline) for part in parts):
         features = _native(sample, list(_picked(parts)))
         inputs = features.read(sample.rows)
     else:
-        features, inputs = sample.design("plain")
+        features, inputs = sample.design("compact" if _is_trees(learner) else "plain")
     learner.fit(inputs, sample.target.astype(int) if is_classifier(learner) else sample.target, **weighting)
     return Model(features, learner, 1 if is_classifier(learner) else None)
+
+
+def _is_trees(learner: Any) -> bool:
+    return any(word in type(learner).__name__ for word in _TREES)
 
 
 def _weighting(learner: Any, weights: Floats) -> dict[str, Floats] | None:

@@ -31,12 +31,20 @@ def check_overlap(backend: Backend, derivative: Derivative, *, at_output: bool) 
                     yield from _check_step(backend, levels[0], given, term)
 
 
-def describe_weights(backend: Backend, root: Expression, comparison: object) -> Iterator[Weights]:
-    """The weights that the outcome, or a known function, gets in each arm."""
-    for _, _, weights in backend.final_weights(root):
-        codes = backend.codes[weights != 0]
+def describe_weights(
+    backend: Backend, root: Expression, comparison: object, *, at_output: bool
+) -> Iterator[Weights]:
+    """The weights in each arm: on the outcome or a known function, or `at_output` the terms of D."""
+    terms = terms_of(backend.derivative(root).gradient)
+    arms = (
+        (np.abs(backend.value(term)) * backend.study.weights for term, _ in terms)
+        if at_output
+        else (weights for _, _, weights in backend.final_weights(root))
+    )
+    for weights in arms:
+        shares, codes = weights / weights.sum(), backend.codes[weights != 0]
         group = None if np.ptp(codes) else backend.groups[int(codes[0])]
-        yield Weights(comparison, group, len(codes), float(1 / (weights @ weights)), float(weights.max()))
+        yield Weights(comparison, group, len(codes), float(1 / (shares @ shares)), float(shares.max()))
 
 
 def _check_step(backend: Backend, level: Slot, given: Slots, term: Expression) -> Iterator[Overlap]:
@@ -98,8 +106,9 @@ def _culprit(backend: Backend, nodes: Sequence[str], is_member: Floats, mass: Fl
     def rarity(name: str) -> float:
         values = study.table.values[name]
         if isinstance(study.table.columns[name], Quantity):
-            values = np.searchsorted(np.nanquantile(values, np.linspace(0, 1, _BINS + 1)), values)
-        cells = values.astype(np.intp)
+            cells = np.searchsorted(np.nanquantile(values, np.linspace(0, 1, _BINS + 1)), values)
+        else:
+            cells = values.astype(np.intp)
         chance = (np.bincount(cells, is_member) + is_member.mean()) / (np.bincount(cells) + 1)
         return float(mass @ np.log(chance[cells]))
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from pathfair.errors import DataError, PathfairError, listing
-from pathfair.expression.frames import Floats, Frame, Series, as_weights, factorize, refuse, require
+from pathfair.expression.frames import Floats, Frame, Series, as_weights, refuse, require
 from pathfair.expression.levels import find_groups, find_positive
 from pathfair.expression.nodes import ZERO, Expression, Slot, Slots, walk
-from pathfair.fit.columns import Category, as_numbers
+from pathfair.fit.columns import Category, as_labels, as_numbers
 from pathfair.fit.crossfit import Folds
 from pathfair.fit.table import Table
 from pathfair.gradient.iterated import Iterated
@@ -47,6 +47,13 @@ class Options:
             raise PathfairError(
                 f"`cv` must be a number of folds from 2 to {FEWEST_IN_GROUP}, not {self.cv!r}."
             )
+        for name, value in {"nuisances": self.nuisances, "columns": self.columns}.items():
+            if not isinstance(value, Mapping | None):
+                raise PathfairError(f"`{name}` must be a dict, not a {type(value).__name__}.")
+        state = self.random_state
+        is_seed = isinstance(state, int | np.integer) and 0 <= state < 2**32
+        if not (is_seed or isinstance(state, np.random.RandomState | np.random.Generator | None)):
+            raise PathfairError(f"`random_state` must be a seed from 0 to 2³² − 1 or a generator, not {state!r}.")
 
     def columns_of(self, nodes: Iterable[str]) -> tuple[str, ...]:
         listed = ((self.columns or {}).get(node, node) for node in nodes)
@@ -87,15 +94,15 @@ class Outcome:
 
     @classmethod
     def read(cls, series: Series, name: str, positive: object) -> "Outcome":
-        if not len(series):
-            raise DataError("The data has no rows.")
         if series.dtype.is_numeric():
             values = as_numbers(series, name)
             refuse(np.isnan(values), name, "missing")
             if positive is None and ((values != values.min()) & (values != values.max())).any():
                 return cls(values)
-        levels, codes = factorize(series)
+        levels, codes = as_labels(series, name)
         refuse(codes < 0, name, "missing")
+        if len(levels) == 1:
+            raise DataError(f"The outcome `{name}` holds only {listing(levels)}: there is nothing to explain.")
         position = find_positive(positive, levels, name)
         if position is None:
             return cls(as_numbers(series, name))
@@ -113,7 +120,7 @@ class Plan:
         )
 
     def iterated(self, tag: Any = None) -> Iterated:
-        return Iterated(self.question, self.steps, tag, as_ratios=True)
+        return Iterated(self.question, self.steps, tag, for_fitting=True)
 
     def contrast(
         self, reference: Slot, comparison: Slot, subgroup: Slots = (), tag: Any = None

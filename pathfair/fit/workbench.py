@@ -1,11 +1,13 @@
 """The fits that one call shares among all its questions, groups and functions."""
 
-from collections.abc import Hashable, Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 
 from pathfair.expression.nodes import NOTHING, Expression
 from pathfair.fit.backend import Backend, RowFunction
-from pathfair.fit.diagnostics import Diagnostics, Overlap, Weights
+from pathfair.fit.diagnostics import Diagnostics, NuisanceFit, Overlap, Weights
 from pathfair.fit.nuisances import Nuisances
 from pathfair.fit.overlap import check_overlap, describe_weights
 from pathfair.fit.study import Study
@@ -42,12 +44,19 @@ class Workbench:
                 self._overlap[key] = max(
                     self._overlap.get(key, overlap), overlap, key=lambda one: one.unsupported
                 )
-            self._weights += describe_weights(backend, root, group)
+            self._weights += describe_weights(backend, root, group, at_output=at_output)
 
     @property
     def diagnostics(self) -> Diagnostics:
         weights = tuple(dict.fromkeys(self._weights))
-        return Diagnostics(weights, tuple(self._overlap.values()), tuple(self.nuisances.records.values()))
+        return Diagnostics(weights, tuple(self._overlap.values()), tuple(self._numbered_fits()))
+
+    def _numbered_fits(self) -> Iterator[NuisanceFit]:
+        """Each influence function names its own nuisances, so different fits may share a name."""
+        seen = Counter[tuple[str, object]]()
+        for fit in self.nuisances.records.values():
+            seen[key := (fit.name, fit.group)] += 1
+            yield fit if seen[key] == 1 else replace(fit, name=f"{fit.name} ({seen[key]})")
 
     def _backend(self, sensitive: str) -> Backend:
         return Backend(self.nuisances, sensitive, self.functions)

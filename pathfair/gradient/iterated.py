@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathfair.expression.nodes import (
     ONE,
     Expression,
+    Mean,
     Output,
     Slot,
     Slots,
@@ -26,14 +27,15 @@ from pathfair.graph.question import Question
 class Iterated:
     """Builds the effect from its steps. For a predictor, `tag` says which function stands for the outcome.
 
-    With `as_ratios`, a weighted average that depends on no row is written as a ratio of plain ones, so that
-    the numerator and the denominator can each be corrected before they are divided.
+    Two things differ `for_fitting`. A weighted average that depends on no row is written as a ratio of plain
+    ones, so that each can be corrected before they are divided. And a regression of a regression within one
+    group becomes a single one.
     """
 
     question: Question
     steps: Sequence[Step]
     tag: Hashable = None
-    as_ratios: bool = False
+    for_fitting: bool = False
     # The step that made each regression.
     origins: dict[Expression, Step] = field(default_factory=dict)
 
@@ -69,12 +71,24 @@ class Iterated:
         natural, shadow = Slot(self.question.sensitive), Slot(self.question.sensitive, "bound")
         if natural not in given and natural.name not in step.nodes:
             body = substitute(body, natural, shadow)
-        if self.as_ratios and step.law is not ONE and not step.given and shadow not in body.free:
+        if self.for_fitting and step.law is not ONE and not step.given and shadow not in body.free:
             weight = multiply([step.law, *map(indicator, given)])
             return mean(weight * body) / mean(weight)
+        if self.for_fitting and step.law is ONE and isinstance(body, Mean) and _can_skip(body, given):
+            body = body.body
         regression = mean(body, given, step.law)
         self.origins[nuisance_of(regression)] = step
         return substitute(regression, shadow, natural)
+
+
+def _can_skip(inner: Mean, given: Slots) -> bool:
+    """The tower property. The outcome's own regression stays, since both arms share it."""
+    is_plain = inner.law is ONE and not inner.shadow and not isinstance(inner.body, Value)
+    return (
+        is_plain
+        and set(given) <= set(inner.given)
+        and all(s in given for s in inner.given if s.role != "row")
+    )
 
 
 def _average(body: Expression, subgroup: Slots) -> Expression:
