@@ -52,8 +52,9 @@ def command(
 
     model = pf.load(model_file)
     effects = _effects(list(model.effects_), read_graph(graph) if graph else None, question, others)
-    if model.columns:
-        learning["columns"] = {**model.columns, **learning.get("columns", {})}
+    for node, names in (model.columns or {}).items():
+        if node in effects[0].graph.parents:
+            learning.setdefault("columns", {}).setdefault(node, [names] if isinstance(names, str) else names)
     frame = read_data(data, effects, learning, reading, model=model)
     with fitting():
         results = [pf.audit(effect, model, frame, method=method, **learning) for effect in effects]

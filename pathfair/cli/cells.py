@@ -3,6 +3,7 @@
 The chunks of one file pass through one `Cells`, so a decimal mark once settled stays settled.
 """
 
+import math
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -28,7 +29,7 @@ _MAX_PLAIN_LEVELS = 20
 class Cells:
     file: str
     kinds: Mapping[str, Kind]
-    # The sensitive attributes and the outcome, where a label that means "unknown" would become a group.
+    # The sensitive attributes and the outcome, which no row may lack.
     roles: Collection[str] = ()
     missing: Collection[str] = ()
     decimal: str | None = None
@@ -44,6 +45,11 @@ class Cells:
         typed = chunk.copy(deep=False)
         for name, text in texts.items():
             typed[name] = self._column(text, self.kinds[name])
+            if name in self.roles and (gaps := typed[name].isna()).any():
+                raise DataError(
+                    f"{self.file}, row {gaps.idxmax():,}: `{name}` is missing here, and in {gaps.sum():,} of "
+                    f"{len(gaps):,} rows in all. No row is dropped for you: remove or fill them first."
+                )
         return typed
 
     def _text(self, column: pd.Series) -> pd.Series:
@@ -86,6 +92,8 @@ class Cells:
         if len(strays):
             self._refuse_strays(text, numbers, strays, kind)
             return self._labels(text, could_be_numbers=True)
+        if len(infinite := spellings[values.abs() == math.inf]):
+            raise self._error(infinite, f"is infinite. Correct it, or give `--missing={infinite.iloc[0]}`.")
         if is_gap.any():
             self._warn(text, f"holds numbers, so {listing(spellings[is_gap])} is read as missing.")
         if kind is None and truths.notna().any() and (truths.notna() | is_gap).all():

@@ -47,7 +47,8 @@ def command(
     from pathfair.cli.writers import write_table
 
     model = pf.load(model_file)
-    with open_table(data, model_kinds(model), **reading) as table:
+    roles = [effect.sensitive for effect in model.effects_]
+    with open_table(data, model_kinds(model), roles=roles, **reading) as table:
         kept = list(dict.fromkeys([*keep, *filter(None, table.columns if keep_all else ())]))
         table.require([*model.inputs_, *kept])
         write_table(scored(model, table, kept, explain=explain), output)

@@ -156,7 +156,8 @@ def _explained(name: str) -> Iterator[None]:
     except UnicodeError as error:
         raise DataError(
             f"{name} is not {getattr(error, 'encoding', 'such').upper()} text. Save it as CSV UTF-8, or name "
-            "its encoding, as in `--encoding cp1252` or `--encoding utf-16`."
+            "its encoding, as in `--encoding cp1252` or `--encoding utf-16`. If it is compressed, its name "
+            "must say so, as with .gz."
         ) from None
     except _READ_ERRORS as error:
         reason = str(getattr(error, "strerror", None) or error).strip().rstrip(".")

@@ -111,6 +111,7 @@ def test_another_encoding_must_be_named(read, encoding):
         (CLEAN + CLEAN, "row 5: the header occurs again"),
         (CLEAN.replace(",41", ',"41'), "quote is never closed"),
         ("group,pay,age,pay\na,1,2,3\n", "more than one column `pay`"),
+        (CLEAN.replace("41", "-Inf"), "row 3, column `age`: `-Inf` is infinite"),
         (CLEAN.replace("41", "4l"), "row 3, column `age`: `4l` is not a number"),
         (CLEAN + 'a,"0,5",3\nb,0.7,4\n', "row 5, column `pay`: `0,5` is not a number"),
         ('group,pay,age\na,"1,234",3\n', "`1,234` may hold a decimal mark or a thousands separator"),
@@ -142,7 +143,7 @@ def test_a_ragged_row_is_found_wherever_a_chunk_starts(read, monkeypatch):
         (["1", "-999", "-"], [1, None, None], {"missing": ["-999", "-"]}),
         (["007", "7"], ["007", "7"], {"categorical": ["x"]}),
         (["007", "7"], ["007", "7"], {"kind": "label"}),
-        (["true", "Inf"], [1, float("inf")], {"kind": "number"}),
+        (["true", "2"], [1, 2], {"kind": "number"}),
     ],
 )
 def test_cells(read, cells, values, options):
@@ -160,7 +161,12 @@ def test_cells(read, cells, values, options):
 )
 def test_a_reading_that_may_surprise_is_announced(read, cells, values, warning):
     with pytest.warns(UserWarning, match=warning):
-        assert column(read, cells, roles=["x"]) == values
+        assert column(read, cells, roles=["x"] * (None not in values)) == values
+
+
+def test_a_missing_outcome_is_placed_and_counted(read):
+    with pytest.raises(DataError, match="row 4: `pay` is missing here, and in 1 of 3 rows"):
+        read("\n" + CLEAN, roles=["pay"])
 
 
 def test_files_that_are_not_tables(read):
