@@ -13,7 +13,8 @@ REPORT = "arrests-report.html"
 
 arrests = load_arrests(as_frame=True)
 graph = pf.Graph("""
-    {age sex year} -> {colour citizen employed checks released}
+    colour <-> {age sex year}
+    {age sex year} -> {citizen employed checks released}
     colour -> {citizen employed checks released}
     citizen -> employed -> checks -> released
     citizen -> {checks released}

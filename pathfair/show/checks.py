@@ -42,6 +42,8 @@ class Check:
     """One effect for one compared group in one subgroup. If it cannot be measured, `obstacle` says why."""
 
     effect: Effect
+    reference: Any
+    group: Any
     subgroup: Mapping[str, Any]
     bound: float
     rounding: float
@@ -132,10 +134,11 @@ def run_checks(model: FairEstimator, frame: Frame, weights: Floats, scale: float
         refuse(codes < 0, name, "missing")
         reference, groups = find_groups(effect.reference, effect.comparison, levels, name)
         for group in groups:
-            pair = effect.replace(reference=levels[reference], comparison=levels[group])
+            pair = levels[reference], levels[group]
+            asked = effect.replace(graph=graph, reference=pair[0], comparison=pair[1], positive=None)
             for subgroup, rows in cells(frame, columns):
-                check = Check(pair, subgroup, float(bound), _ROUNDING * scale)
-                asked, part = pair.replace(graph=graph, positive=None), frame[rows].to_native()
+                check = Check(effect, *pair, subgroup, float(bound), _ROUNDING * scale)
+                part = frame[rows].to_native()
                 try:
                     before, after = (
                         audit(asked, one, part, weights=weights[rows], **shared) for one in stages

@@ -65,7 +65,7 @@ def _render(model: FairEstimator, figures: Review) -> str:
         review=figures,
         summary=model.summary_,
         is_classifier=hasattr(model, "classes_"),
-        questions=[_describe(question_of(model, effect)) for effect in model.effects_],
+        questions=[_describe(question_of(model, effect), figures) for effect in model.effects_],
         effect_axis=_axis([*bounds, *(end for measure in measures for end in measure.interval())]),
         move_axis=_axis(
             end for one in figures.movements for end in (one.low, one.high, one.after - one.before)
@@ -74,11 +74,12 @@ def _render(model: FairEstimator, figures: Review) -> str:
     )
 
 
-def _describe(question: Question) -> dict[str, Any]:
+def _describe(question: Question, figures: Review) -> dict[str, Any]:
     effect, paths = question.effect.replace(graph=question.paths.graph), question.paths
     svg = svg_or_none(effect)
     return {
         "effect": effect,
+        "reference": next(one.reference for one in figures.checks if one.effect == question.effect),
         # As an image, the drawing can neither run a script nor clash with the page's styles.
         "picture": svg and b64encode(svg.encode()).decode(),
         "formula": formula(question).text(width=90),

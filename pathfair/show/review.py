@@ -71,7 +71,7 @@ class Review(Printable):
     def page(self) -> Page:
         effects = [
             {
-                "group": name_group({check.effect.sensitive: check.effect.comparison, **check.subgroup}),
+                "group": name_group({check.effect.sensitive: check.group, **check.subgroup}),
                 "paths": check.effect.route if len({one.effect.route for one in self.checks}) > 1 else None,
                 **_figures(check),
                 "bound": check.bound,
