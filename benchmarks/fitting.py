@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import pathfair as pf
 from benchmarks import ONE_THREAD, adult, print_table
+from pathfair.expression.frames import as_frame
 from pathfair.fit.table import Table
 from tests.truth.models import MODELS
 
@@ -100,7 +101,7 @@ def growth():
 def learners_alone(fair, frame):
     """A job that has every fold's learners predict, from inputs that are already encoded."""
     predictor = fair.predictor_
-    rows = Table.read(frame, predictor.columns).rows
+    rows = Table.read(as_frame(frame), predictor.columns).rows
     calls = [
         partial(
             model.learner.predict if model.label is None else model.learner.predict_proba,

@@ -9,11 +9,11 @@ import numpy as np
 from pathfair.adjust.losses import Loss
 from pathfair.expression.frames import Floats, Frame, require
 from pathfair.fit.columns import Column
-from pathfair.fit.features import Design
+from pathfair.fit.features import Memo
 from pathfair.fit.models import Model
 from pathfair.fit.table import Rows, Table
 
-_CHUNK = 50_000
+_CHUNK = 20_000
 
 
 class Factor(NamedTuple):
@@ -83,7 +83,11 @@ class Predictor:
         return Parts(*(np.concatenate(part, axis=-1) for part in zip(*chunks, strict=True)))
 
     def _average(self, rows: Rows) -> Parts:
-        bases, *sources = (_each_fold(models, rows) for models in (self.base, *self.sources))
+        memo: Memo = {}
+        bases, *sources = (
+            [model.apply(model.features.read(rows, memo)) for model in models]
+            for models in (self.base, *self.sources)
+        )
         folds = []
         for fold in range(max(map(len, [bases, *sources]))):
             base, *values = (outputs[fold % len(outputs)] for outputs in (bases, *sources))
@@ -93,12 +97,3 @@ class Predictor:
         base = np.mean(bases, axis=0)
         gradients, prediction = (np.mean(part, axis=0) for part in zip(*folds, strict=True))
         return Parts(base, gradients, prediction if any(self.multipliers) else base)
-
-
-def _each_fold(models: Sequence[Model], rows: Rows) -> list[Floats]:
-    """The folds' models read the same inputs, unless each has scores of its own."""
-    features = models[0].features
-    if not len(rows) or not isinstance(features, Design) or features.scores:
-        return [model(rows) for model in models]
-    inputs = features.read(rows)
-    return [model.apply(inputs) for model in models]

@@ -1,7 +1,7 @@
 """The default learner: a linear model, splines or boosted trees, whichever does best on held-out rows."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +22,8 @@ _ROWS_TO_CHOOSE, _ROWS_TO_JUDGE = 30_000, 2_000
 # A model with few parameters gains nothing from more rows than this.
 _ROWS_FOR_LINEAR = 100_000
 _ROWS_FOR_TREES = 120
+# The cost of a linear model grows with the square of its features, and starts to tell at this many.
+_WIDE = 160
 # A richer model must win by this many standard errors.
 _MARGIN = 1.0
 _BINS, _ROWS_IN_LEAF = 255, 20
@@ -35,19 +37,23 @@ class Recipe:
     def fit(self, sample: Sample, seed: int, check: Sample | None = None) -> Model:
         """Boosting stops early on `check`, if that is given."""
         if self.style != "compact":
-            sample = _thinned(sample, _ROWS_FOR_LINEAR)
-        cells = _collapsed(sample.in_rows())
-        design, inputs = cells.design(self.style)
+            width = _width(sample, self.style)
+            sample = _thinned(sample, _ROWS_FOR_LINEAR * _WIDE // max(width, _WIDE))
+        sample = sample.in_rows()
+        design, scored = sample.design(self.style)
+        cells, examples = _collapsed(sample, scored.values())
+        inputs = design.encode(cells.rows, {name: scores[examples] for name, scores in scored.items()})
         arguments: dict[str, Any] = {"sample_weight": _weights(cells)}
         if self.style == "compact":
             learner = self._booster(sample, len(cells), seed, stops_early=check is not None)
             inputs = inputs if arguments["sample_weight"] is None else _binned(inputs)
             if check is not None:
-                check = _collapsed(check.in_rows())
+                check = _collapsed(check.in_rows(), [])[0]
                 arguments.update(X_val=design.read(check.rows), y_val=check.target)
                 arguments.update(sample_weight_val=_weights(check))
         elif sample.is_binary:
-            learner = LogisticRegression(solver="newton-cholesky", tol=0.03 / len(sample) ** 0.5)
+            solver = "newton-cholesky" if width <= _WIDE else "lbfgs"
+            learner = LogisticRegression(solver=solver, tol=0.03 / len(sample) ** 0.5)
         else:
             learner = Ridge(alpha=1.0 if self.style == "smooth" else 0.1, copy_X=False)
         with (
@@ -102,11 +108,19 @@ class _Trial:
 def choose(splits: Sequence[Split], seed: int) -> tuple[Recipe, list[Model]]:
     """The best recipe, and its models for the first few splits if those were fitted on all their rows."""
     train, check = splits[0]
-    best, *rivals = (_Trial(style, splits, seed) for style in ("plain", "smooth", "compact"))
-    for rival in rivals if len(train) >= _ROWS_FOR_TREES and np.ptp(check.target) else rivals[:1]:
-        if rival.beats(best):
+    best = _Trial("plain", splits, seed)
+    is_worth_trying: dict[Style, bool] = {
+        "smooth": _width(train, "smooth") <= 2 * _WIDE,
+        "compact": len(train) >= _ROWS_FOR_TREES and bool(np.ptp(check.target)),
+    }
+    for style in filter(is_worth_trying.get, is_worth_trying):
+        if (rival := _Trial(style, splits, seed)).beats(best):
             best = rival
     return best.recipe, best.models if len(train) <= _ROWS_TO_CHOOSE else []
+
+
+def _width(sample: Sample, style: Style) -> int:
+    return int(sample[:1].design(style)[0].read(sample.rows[:1]).shape[1])
 
 
 def _thinned(sample: Sample, most: int) -> Sample:
@@ -121,20 +135,24 @@ def _thinned(sample: Sample, most: int) -> Sample:
     return replace(sample, weights=sample.weights / chances)[is_kept]
 
 
-def _collapsed(sample: Sample) -> Sample:
-    """Rows that a learner cannot tell apart become one, with their total weight and mean target."""
-    columns = [sample.rows.values(name) for name in sample.names] + [sample.target] * sample.is_binary
+def _collapsed(sample: Sample, scores: Iterable[Floats]) -> tuple[Sample, Any]:
+    """Rows that a learner cannot tell apart become one, with their total weight and mean target.
+
+    Also returns an example of each. It is all done only where it halves the rows.
+    """
+    columns = [*map(sample.rows.values, sample.names), *scores, *[sample.target] * sample.is_binary]
     cells = np.zeros(len(sample), dtype=np.intp)
     for column in columns:
         codes, found = pd.factorize(column, use_na_sentinel=False)
         cells, found = pd.factorize(cells * len(found) + codes)
         if len(found) > len(sample) / 2:
-            return sample
+            return sample, slice(None)
     examples = np.empty(len(found), dtype=np.intp)
     examples[cells] = np.arange(len(sample))
     weights = np.bincount(cells, sample.weights).astype(float)
     means = np.bincount(cells, sample.weights * sample.target) / weights
-    return replace(sample[examples], target=means.round() if sample.is_binary else means, weights=weights)
+    target = sample.target[examples] if sample.is_binary else means
+    return replace(sample[examples], target=target, weights=weights), examples
 
 
 def _binned(inputs: Floats) -> Floats:

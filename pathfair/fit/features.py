@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations_with_replacement
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +13,7 @@ from pathfair.fit.table import Rows
 # plain: standardised numbers and indicators. compact: one column each, for trees. smooth: plain, with
 # curves and products.
 Style = Literal["plain", "compact", "smooth"]
+Memo = dict[object, Any]
 
 _MAX_INTERACTING = 10
 _PRIOR_ROWS, _ROWS_TO_TRUST = 10, 40
@@ -28,7 +28,8 @@ class Native:
     constants: Mapping[str, Any] = field(default_factory=dict)
     as_array: bool = False
 
-    def read(self, rows: Rows) -> Any:
+    def read(self, rows: Rows, memo: Memo | None = None) -> Any:
+        """A new frame each time, since a user's model may change the one that it is given."""
         frame = rows.native(self.names, self.constants)
         return frame.to_numpy() if self.as_array else frame
 
@@ -45,8 +46,8 @@ class Design:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    def fit(self, rows: Rows, target: Floats, weights: Floats) -> tuple["Design", Floats]:
-        """The design with its scores, and the rows encoded with scores that other rows gave."""
+    def fit(self, rows: Rows, target: Floats, weights: Floats) -> tuple["Design", dict[str, Floats]]:
+        """The design with its scores, and the scores that these rows must be trained on."""
         scores, unseen = {}, {}
         for column in self.columns:
             if isinstance(column, Category) and self._needs_score(column):
@@ -54,36 +55,48 @@ class Design:
                 scores[column.name], unseen[column.name] = _scores(
                     codes, len(column.levels) + 2, target, weights
                 )
-        return replace(self, scores=scores), self._matrix(rows, unseen)
+        return replace(self, scores=scores), unseen
 
-    def read(self, rows: Rows) -> Floats:
+    def read(self, rows: Rows, memo: Memo | None = None) -> Floats:
+        """Designs that read the same rows can share their work through a `memo`."""
+        memo = {} if memo is None else memo
         scored = {name: scores[rows.values(name).astype(np.intp)] for name, scores in self.scores.items()}
-        return self._matrix(rows, scored)
+        if scored:
+            return self.encode(rows, scored, memo)
+        if (key := (self.style, self.names)) not in memo:
+            memo[key] = self.encode(rows, scored, memo)
+        return np.asarray(memo[key])
+
+    def encode(self, rows: Rows, scored: Mapping[str, Floats], memo: Memo | None = None) -> Floats:
+        memo = {} if memo is None else memo
+        mains: list[Floats] = []
+        blocks: list[Any] = []
+        for column in self.columns:
+            if (key := (self.style, column.name)) not in memo:
+                memo[key] = list(self._blocks(column, rows.values(column.name)))
+            blocks += memo[key]
+            if column.name in scored:
+                blocks.append(scored[column.name])
+                mains.append(blocks[-1])
+            elif self.style == "smooth":
+                mains.append(memo[key][0] if isinstance(column, Quantity) else 2.0 * blocks[-1][0] - 1)
+        if self.style == "smooth":
+            blocks.append(_products(mains[:_MAX_INTERACTING]))
+        return np.vstack(blocks, dtype=np.float64).T if blocks else np.zeros((len(rows), 1))
 
     def _needs_score(self, column: Category) -> bool:
         return len(column.common) > 1 and (self.style != "plain" or not column.is_covered)
 
-    def _matrix(self, rows: Rows, scored: Mapping[str, Floats]) -> Floats:
-        mains: list[Floats] = []
-        blocks: list[Any] = []
-        for column in self.columns:
-            values = rows.values(column.name)
-            if isinstance(column, Quantity):
-                mains.append(np.nan_to_num((values - column.centre) / column.scale, copy=False))
-                blocks += [mains[-1], *self._beside(column, values, mains[-1])]
-            else:
-                if column.name not in scored or self.style != "compact":
-                    blocks.append(np.array(column.common, dtype=float)[:, None] == values)
-                if column.name in scored:
-                    blocks.append(scored[column.name])
-                mains.append(scored[column.name] if column.name in scored else 2.0 * blocks[-1][0] - 1)
-        if self.style == "smooth":
-            blocks += _products(mains[:_MAX_INTERACTING])
-        return np.vstack(blocks, dtype=np.float64).T if blocks else np.zeros((len(rows), 1))
-
-    def _beside(self, column: Quantity, values: Floats, standardised: Floats) -> Iterator[Any]:
+    def _blocks(self, column: Column, values: Floats) -> Iterator[Any]:
+        """A column's features, its score aside."""
+        if isinstance(column, Category):
+            if self.style != "compact" or not self._needs_score(column):
+                yield np.array(column.common, dtype=float)[:, None] == values
+            return
+        is_missing = np.isnan(values)
+        yield (standardised := np.where(is_missing, 0.0, (values - column.centre) / column.scale))
         if column.has_gaps:
-            yield np.isnan(values)
+            yield is_missing
         if self.style == "smooth" and column.knots:
             yield _ramps(standardised, np.array(column.knots))
 
@@ -94,9 +107,9 @@ def _ramps(values: Floats, knots: Floats) -> Floats:
     return np.clip(ramps, 0, 1, out=ramps)
 
 
-def _products(mains: Sequence[Floats]) -> list[Floats]:
-    tamed = [np.clip(main, -3.5, 3.5) / 2 for main in mains]
-    return [first * second for first, second in combinations_with_replacement(tamed, 2)]
+def _products(mains: Sequence[Floats]) -> Floats:
+    tamed = np.clip(mains, -3.5, 3.5) / 2
+    return np.concatenate([first * tamed[position:] for position, first in enumerate(tamed)])
 
 
 def _scores(codes: Any, size: int, target: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ from pathfair.expression.frames import Floats
 from pathfair.fit.features import Design, Native, Style
 from pathfair.fit.table import Rows
 
-_CHUNK = 50_000
+_CHUNK = 20_000
 _TINY = 1e-6
 # Learners with one of these in their name split on a column for each label faster than on many indicators.
 _TREES = ("Tree", "Forest", "Boost", "LGBM", "XGB")
@@ -51,12 +51,14 @@ class Model:
         return np.concatenate([np.empty(0), *chunks])
 
     def apply(self, inputs: Any) -> Floats:
+        if not len(inputs):
+            return np.empty(0)
         with config_context(assume_finite=isinstance(self.features, Design)):
             raw = self.learner.predict(inputs) if self.label is None else self.learner.predict_proba(inputs)
         try:
             values = np.asarray(raw, dtype=np.float64)
             values = values.reshape(-1) if self.label is None else values[:, self.label]
-            values = np.broadcast_to(values, len(inputs))
+            values = values if len(values) == len(inputs) else np.full(len(inputs), values)
         except (TypeError, ValueError, IndexError) as error:
             raise DataError(f"{self.name} must give one number for each row: {error}") from error
         if not np.isfinite(values).all():
@@ -95,7 +97,7 @@ class Sample:
         """With weights that average one, so that a penalty means the same under any weights."""
         return replace(self, weights=self.weights / self.weights.mean())
 
-    def design(self, style: Style) -> tuple[Design, Floats]:
+    def design(self, style: Style) -> tuple[Design, dict[str, Floats]]:
         columns = tuple(self.rows.table.columns[name] for name in self.names)
         return Design(columns, style).fit(self.rows, self.target, self.weights)
 
@@ -142,7 +144,8 @@ def fit_learner(learner: Any, sample: Sample, seed: int) -> Model:
         features = _native(sample, list(_picked(parts)))
         inputs = features.read(sample.rows)
     else:
-        features, inputs = sample.design("compact" if _is_trees(learner) else "plain")
+        features, scored = sample.design("compact" if _is_trees(learner) else "plain")
+        inputs = features.encode(sample.rows, scored)
     learner.fit(inputs, sample.target.astype(int) if is_classifier(learner) else sample.target, **weighting)
     return Model(features, learner, 1 if is_classifier(learner) else None)
 

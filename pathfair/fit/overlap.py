@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from pathfair.errors import OverlapError, listing
 from pathfair.expression.frames import Floats
@@ -14,7 +15,7 @@ from pathfair.gradient.differentiate import Derivative
 
 # Refuse when this share of the counterfactual population is rare, or the smaller share is ten times rarer.
 _RARE, _MOST_RARE, _MOST_ABSENT = 0.01, 0.15, 0.03
-# A stretch of rows with no member of a group counts once it should have held this many.
+# A stretch of rows where a group is seen to be rare counts once it should have held this many members.
 _EXPECTED = 20
 _BINS = 20
 
@@ -59,10 +60,12 @@ def _check_step(backend: Backend, level: Slot, given: Slots, term: Expression) -
     for code, mass in masses.items():
         chance, is_member = backend.classifier(given, code)(backend.study.rows), backend.codes == code
         rare = _RARE * min(1.0, 2 * backend.shares[code])
-        is_rare, is_beyond = chance < rare, chance < chance[is_member].min()
-        if is_beyond.sum() * backend.shares[code] >= _EXPECTED:
-            is_rare |= is_beyond
-        share, absent = mass[is_rare].sum() / total, mass[chance < rare / 10].sum() / total
+        observed = _observed_rate(chance, is_member)
+        is_rare, is_absent = (
+            (chance < least) | (observed < least) & (np.sum(observed < least) >= enough)
+            for least, enough in ((rare, _EXPECTED / backend.shares[code]), (rare / 10, 3 / rare))
+        )
+        share, absent = mass[is_rare].sum() / total, mass[is_absent].sum() / total
         if share > _MOST_RARE or absent > _MOST_ABSENT:
             culprit = _culprit(backend, names_of(given), is_member, mass * is_rare)
             raise OverlapError(
@@ -82,6 +85,13 @@ def _check_step(backend: Backend, level: Slot, given: Slots, term: Expression) -
             tuple(inside),
             tuple(outside),
         )
+
+
+def _observed_rate(chance: Floats, is_member: Floats) -> Floats:
+    """How common the group really is among rows with each fitted chance. Learners shy away from zero."""
+    ranks = np.unique(chance, return_inverse=True)[1]
+    counts = np.bincount(ranks)
+    return np.asarray(isotonic_regression(np.bincount(ranks, is_member) / counts, weights=counts).x[ranks])
 
 
 def _check_tilt(backend: Backend, node: Tilt) -> None:
