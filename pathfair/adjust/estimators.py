@@ -1,23 +1,41 @@
 """The fair predictors, as scikit-learn estimators."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from narwhals.dependencies import is_dask_dataframe
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from pathfair.adjust.fitting import as_effects, train
 from pathfair.adjust.losses import CROSS_ENTROPY, SQUARED, Loss
 from pathfair.adjust.predictor import Parts, Predictor
 from pathfair.adjust.summary import Summary, Tradeoff, summarise
+from pathfair.errors import DataError
 from pathfair.expression.frames import Floats, as_frame
 from pathfair.fit.columns import Quantity
 from pathfair.fit.diagnostics import Diagnostics
 from pathfair.fit.study import Options
 from pathfair.graph.effect import Effect
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _by_partitions(method: Method) -> Method:
+    """Lets a scoring method take a Dask data frame, for which it returns a lazy Dask array or frame."""
+
+    @wraps(method)
+    def score(self: Any, X: Any) -> Any:
+        if not is_dask_dataframe(X):
+            return method(self, X)
+        no_rows = pd.DataFrame(columns=X.columns).astype(X.dtypes)
+        return X.map_partitions(getattr(self, method.__name__), meta=method(self, no_rows))
+
+    return cast(Method, score)
 
 
 def as_classes(labels: Sequence[Any]) -> Any:
@@ -27,13 +45,14 @@ def as_classes(labels: Sequence[Any]) -> Any:
 class FairEstimator(BaseEstimator):  # type: ignore[misc]
     """The most accurate predictor whose own output is free of an effect, or of each in a list.
 
-    `estimator` learns ψ₀; wrapped in `FrozenEstimator`, it is adjusted as it is. `bound` is the largest effect
-    allowed, for all effects or for each. `within` names baseline variables in whose subgroups each effect is
-    constrained. `multiplier="plug-in"` takes λ from the paper's Equation (1), with nothing held out. The other
-    options are those of `estimate`.
+    `estimator` learns ψ₀; wrapped in `FrozenEstimator`, it is adjusted as it is. `bound` is the largest
+    effect allowed, for all effects or for each. `within` names baseline variables in whose subgroups each
+    effect is constrained. `multiplier="plug-in"` takes λ from the paper's Equation (1), with nothing held
+    out. The other options are those of `estimate`.
 
-    Fitted attributes with a value for each constraint: `multiplier_` (λ), `effect_before_` (Θ), `effect_after_`,
-    `variance_` (σ²) and `gradient_effect_` (Θ̂(D̂)).
+    Fitted attributes with a value for each constraint: `multiplier_` (λ), `effect_before_` (Θ),
+    `effect_after_`, `variance_` (σ²) and `gradient_effect_` (Θ̂(D̂)). Θ is the effect on the fitted ψ₀, so its
+    standard error leaves out the noise of that fit. For the effect in the data, use `estimate`.
     """
 
     _loss: ClassVar[Loss]
@@ -75,7 +94,7 @@ class FairEstimator(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """`X` holds the sensitive attribute. Without `y`, it must hold the outcome too."""
-        effects, frame = as_effects(self.effect), as_frame(X, self.names)
+        effects, frame = as_effects(self.effect), as_frame(X, self.names, beside=[y, sample_weight])
         options = Options(
             self.regressor,
             self.classifier,
@@ -110,11 +129,13 @@ class FairEstimator(BaseEstimator):  # type: ignore[misc]
         """The whole curve of risk against effect, from this one fit."""
         return self.summary().tradeoff
 
+    @_by_partitions
     def gradient(self, X: Any) -> Floats:
         """D for each row. With several constraints, a column for each."""
         gradients = self._parts(X).gradients
         return gradients[0] if len(gradients) == 1 else gradients.T
 
+    @_by_partitions
     def explain(self, X: Any) -> Any:
         """A pandas frame with each row's ψ₀, D, adjustment and fair prediction."""
         base, gradients, prediction = self._parts(X)
@@ -178,7 +199,10 @@ class FairEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _parts(self, X: Any) -> Parts:
         check_is_fitted(self, "summary_")
-        return self.predictor_(as_frame(X, self.names))
+        parts = self.predictor_(as_frame(X, self.names))
+        if is_classifier(self) and (outside := np.count_nonzero((parts.base < 0) | (parts.base > 1))):
+            raise DataError(f"`estimator` must give probabilities, and for {outside:,} rows it does not.")
+        return parts
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -190,6 +214,7 @@ class FairRegressor(RegressorMixin, FairEstimator):  # type: ignore[misc]
     __doc__ = f"A fair predictor under squared error.\n\n{FairEstimator.__doc__}"
     _loss = SQUARED
 
+    @_by_partitions
     def predict(self, X: Any) -> Floats:
         return self._parts(X).prediction
 
@@ -205,11 +230,13 @@ class FairClassifier(ClassifierMixin, FairEstimator):  # type: ignore[misc]
         """The label whose probability the effects and `explain` speak of."""
         return self.summary_.positive
 
+    @_by_partitions
     def predict_proba(self, X: Any) -> Floats:
         """A column for each of `classes_`."""
         chance = self._parts(X).prediction
         return np.column_stack([chance if label == self.positive_ else 1 - chance for label in self.classes_])
 
+    @_by_partitions
     def predict(self, X: Any) -> Any:
         is_positive = self._parts(X).prediction > 0.5
         return self.classes_[(is_positive == (self.classes_[1] == self.positive_)).astype(int)]

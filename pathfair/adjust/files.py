@@ -68,7 +68,7 @@ def _read(data: BytesIO, trusted: Iterable[str]) -> FairEstimator:
     """Every refusal here completes a sentence about the file."""
     try:
         with ZipFile(data) as archive:
-            manifest = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
+            manifest: Any = json.loads(archive.read(_MANIFEST)) if _MANIFEST in archive.namelist() else None
             _check_format(manifest)
             dumped = archive.read(_LEARNERS)
     except PathfairError:

@@ -10,9 +10,9 @@ from pathfair.adjust.constraints import list_constraints
 from pathfair.adjust.losses import SQUARED, Loss
 from pathfair.adjust.training import Training
 from pathfair.errors import DataError, GraphError, PathfairError, listing
-from pathfair.expression.frames import Frame, Series, as_frame, factorize, refuse
+from pathfair.expression.frames import Frame, Series, as_frame, refuse, require_rows
 from pathfair.expression.levels import find
-from pathfair.fit.columns import as_numbers
+from pathfair.fit.columns import as_labels, as_numbers
 from pathfair.fit.estimate import checked
 from pathfair.fit.known import KnownModel
 from pathfair.fit.models import is_known
@@ -20,6 +20,7 @@ from pathfair.fit.study import Options, Outcome, Plan, Study
 from pathfair.fit.workbench import Workbench
 from pathfair.graph.effect import Effect
 from pathfair.graph.question import Question
+from pathfair.text.objects import read_names
 
 MULTIPLIERS = ("solved", "plug-in")
 
@@ -49,9 +50,10 @@ def train(
     if multiplier not in MULTIPLIERS:
         raise PathfairError(f"`multiplier` must be one of {listing(MULTIPLIERS)}, not {multiplier!r}.")
     bounds = _bounds(bound, len(effects))
+    require_rows(frame)
     name = options.column_of(effects[0].outcome)
     positive = next((one.positive for one in effects if one.positive is not None), None)
-    series = _target(frame, y, name)
+    series = read_target(frame, y, name)
     outcome = _quantity(series, name) if loss is SQUARED else _labels(series, name, positive)
     inputs = None
     if is_known(estimator):
@@ -62,8 +64,9 @@ def train(
             raise PathfairError(
                 "The frozen classifier has no `predict_proba`, and the constraint is on that."
             )
-        estimator, inputs = known.output, known.inputs(frame, effects[0], options)
-    subgroups = [] if within is None else [within] if isinstance(within, str) else list(dict.fromkeys(within))
+        known, inputs = known.probed(frame, effects[0], options)
+        estimator = known.output
+    subgroups = list(dict.fromkeys(() if within is None else read_names(within, "within")))
     plans = [Plan(Question.on_predictor(effect, inputs).in_subgroups(subgroups)) for effect in effects]
     study = Study(plans, frame, outcome, weights, options)
     if multiplier == "plug-in":
@@ -83,7 +86,8 @@ def _bounds(bound: Any, count: int) -> list[float]:
     return [float(one) for one in bounds]
 
 
-def _target(frame: Frame, y: Any, name: str) -> Series:
+def read_target(frame: Frame, y: Any, name: str) -> Series:
+    """`y`, or without it the frame's own column."""
     if y is None:
         if name not in frame.columns:
             raise DataError(
@@ -91,7 +95,7 @@ def _target(frame: Frame, y: Any, name: str) -> Series:
             )
         return frame[name]
     values = np.asarray(
-        y.to_numpy() if hasattr(y, "to_numpy") else y, dtype=object if isinstance(y, list) else None
+        y.to_numpy() if hasattr(y, "to_numpy") else y, dtype=object if isinstance(y, list | tuple) else None
     )
     if values.shape not in ((len(frame),), (len(frame), 1)):
         raise DataError(
@@ -114,7 +118,7 @@ def _quantity(series: Series, name: str) -> Outcome:
 def _labels(series: Series, name: str, positive: object) -> Outcome:
     if series.dtype.is_numeric():
         as_numbers(series, name)
-    levels, codes = factorize(series)
+    levels, codes = as_labels(series, name)
     refuse(codes < 0, name, "missing")
     if len(levels) != 2:
         raise DataError(

@@ -96,6 +96,10 @@ _MEASURE = record(Measure, value=NUMBER, std_error=NUMBER)
 _CONSTRAINT = record(
     ConstraintFit,
     label=TEXT,
+    effect=COUNT,
+    reference=LABEL,
+    comparison=LABEL,
+    subgroup=by_name(LABEL),
     bound=NUMBER,
     status=TEXT,
     multiplier=NUMBER,

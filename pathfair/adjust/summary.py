@@ -1,6 +1,6 @@
 """What an adjustment did: each effect before and after, the risk paid, and how far predictions moved."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -25,9 +25,16 @@ _CURVE_POINTS = 11
 
 @dataclass(frozen=True)
 class ConstraintFit:
-    """One constraint. `variance` is σ² = E[D²], and `gradient_effect` is Θ̂(D̂), its equal for the true D."""
+    """One constraint, on the effect at position `effect` in the model's list.
+
+    `variance` is σ² = E[D²], and `gradient_effect` is Θ̂(D̂), its equal for the true D.
+    """
 
     label: str
+    effect: int
+    reference: Any
+    comparison: Any
+    subgroup: Mapping[str, Any]
     bound: float
     status: str
     multiplier: float
@@ -130,6 +137,7 @@ def summarise(training: Training, inputs: Sequence[str]) -> Summary:
     risks = training.loss.risk(outcome.values, base)
     paid = training.loss.risk(outcome.values, fair) - risks
     moves = np.abs(fair - base)
+    high = np.quantile(moves, 0.95, weights=study.weights, method="inverted_cdf")
     used = {*study.table.columns, *inputs, *study.options.columns_of([question.outcome])}
     return Summary(
         outcome=question.outcome,
@@ -140,7 +148,7 @@ def summarise(training: Training, inputs: Sequence[str]) -> Summary:
         constraints=_constraints(training),
         risk_before=study.average(risks),
         risk_paid=Measure.of(study.average(paid), paid - study.average(paid), study.weights),
-        moved=(study.average(moves), float(np.quantile(moves, 0.95)), float(moves.max())),
+        moved=(study.average(moves), float(high), float(moves.max())),
         tradeoff=_tradeoff(training, outcome.values),
         diagnostics=training.bench.diagnostics,
         notes=(*new_edges(question), *_notes(training, inputs)),
@@ -150,13 +158,18 @@ def summarise(training: Training, inputs: Sequence[str]) -> Summary:
 def _constraints(training: Training) -> tuple[ConstraintFit, ...]:
     gauge, count = training.gauge, len(training.constraints)
     before, after = (
-        [None] * count if training.loss is SQUARED else gauge.measure(1.0 * (values > 0.5))
+        [None] * count if training.loss is SQUARED else gauge.measure((values > 0.5).astype(float))
         for values in (training.base_values, training.fair_values)
     )
+    plans = list(dict.fromkeys(constraint.plan for constraint in training.constraints))
     rates = np.einsum("jp,jp->j", gauge.weights(), training.gradient_values)
     return tuple(
         ConstraintFit(
             label=constraint.label,
+            effect=plans.index(constraint.plan),
+            reference=constraint.reference.value,
+            comparison=constraint.group,
+            subgroup={slot.name: slot.value for slot in constraint.subgroup},
             bound=constraint.bound,
             status=str(training.statuses[one]),
             multiplier=float(training.multipliers[one]),

@@ -36,9 +36,10 @@ def audit(
     outcome, and is best rows that the model was not fitted on. The options are those of `estimate`.
     """
     options = Options(regressor, classifier, nuisances, columns, cv, random_state, n_jobs)
-    frame = as_frame(X, names)
+    frame = as_frame(X, names, beside=[weights])
     known = KnownModel.wrap(model, frame, checked(effect, method).positive)
-    plan = Plan(Question.on_predictor(effect, known.inputs(frame, effect, options)))
+    known, inputs = known.probed(frame, effect, options)
+    plan = Plan(Question.on_predictor(effect, inputs))
     bench = Workbench(study := Study([plan], frame, None, weights, options))
     for tag, function in {EFFECT: known.output, ON_DECISIONS: known.decision}.items():
         if function:

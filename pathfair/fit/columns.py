@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from pathfair.errors import DataError, listing
-from pathfair.expression.frames import Floats, Series, factorize, refuse
+from pathfair.expression.frames import Floats, Ints, Series, factorize, refuse
 from pathfair.expression.levels import spelling
 
 MAX_INDICATORS = 64
@@ -74,38 +74,40 @@ Column = Quantity | Category
 
 def describe(series: Series, name: str, is_sensitive: bool) -> tuple[Column, Floats]:
     """What kind of column this is, and its values."""
+    if series.dtype.is_numeric() and not is_sensitive:
+        return _quantity(as_numbers(series, name), name)
+    levels, codes = as_labels(series, name)
+    if is_sensitive:
+        refuse(codes < 0, name, "missing")
+    else:
+        if series.dtype not in (nw.Categorical, nw.Enum) and _are_numbers(levels, name):
+            return _quantity(as_numbers(series, name), name)
+        _refuse_identifiers(codes[codes >= 0], name)
+    codes = np.where(codes < 0, len(levels), codes)
+    counts = np.bincount(codes)
+    present = int(np.count_nonzero(counts))
+    common = sorted(np.argsort(-counts, kind="stable")[: min(present, MAX_INDICATORS)].tolist())
+    indicators = tuple(common[1:] if present == 2 else common)
+    column = Category(name, tuple(levels), indicators, present <= MAX_INDICATORS, is_sensitive)
+    return column, codes.astype(float)
+
+
+def as_labels(series: Series, name: str) -> tuple[list[Any], Ints]:
     if series.dtype.is_temporal() or series.dtype.is_nested():
         raise DataError(
             f"`{name}` holds values of the type {series.dtype}. Turn them into numbers or labels."
         )
-    if series.dtype.is_numeric() and not is_sensitive:
-        return _quantity(as_numbers(series, name), name)
-    levels, codes = factorize(series)
-    if is_sensitive:
-        refuse(codes < 0, name, "missing")
-    elif series.dtype not in (nw.Categorical, nw.Enum):
-        if all(isinstance(level, int | float) for level in levels):
-            return _quantity(as_numbers(series, name), name)
-        _refuse_stray_text(levels, name)
-    codes = np.where(codes < 0, len(levels), codes)
-    counts = np.bincount(codes)
-    present = np.count_nonzero(counts)
-    common = sorted(np.argsort(-counts, kind="stable")[: min(present, MAX_INDICATORS)].tolist())
-    indicators = tuple(common[1:] if present == 2 else common)
-    return Category(name, tuple(levels), indicators, present <= MAX_INDICATORS, is_sensitive), codes.astype(
-        float
-    )
+    return factorize(series)
 
 
 def as_numbers(series: Series, name: str) -> Floats:
     if series.dtype.is_numeric():
         values = np.asarray(series.cast(nw.Float64).to_numpy(), dtype=np.float64)
     else:
-        levels, codes = factorize(series)
-        numbers = [spelling(level) for level in levels]
-        if text := [number for number in numbers if isinstance(number, str)]:
-            raise DataError(f"`{name}` must be numeric, but it holds {listing(text)}.")
-        values = np.array([*numbers, np.nan], dtype=np.float64)[codes]
+        levels, codes = as_labels(series, name)
+        if words := _words(levels):
+            raise DataError(f"`{name}` must be numeric, but it holds {listing(words)}.")
+        values = np.array([*map(spelling, levels), np.nan], dtype=np.float64)[codes]
     refuse(np.isinf(values), name, "infinite")
     return values
 
@@ -122,11 +124,28 @@ def _quantity(values: Floats, name: str) -> tuple[Quantity, Floats]:
     return Quantity(name, centre, scale, bends, len(known) < len(values)), values
 
 
-def _refuse_stray_text(levels: list[Any], name: str) -> None:
-    """A few words among many numbers are more likely a marker for missing values than labels."""
-    words = [level for level in levels if isinstance(spelling(level), str)]
-    if words and len(levels) > _MAX_NUMBERS_AS_TEXT and len(words) <= 0.1 * len(levels):
+def _words(levels: list[Any]) -> list[Any]:
+    return [level for level in levels if not isinstance(spelling(level), int | float)]
+
+
+def _are_numbers(levels: list[Any], name: str) -> bool:
+    """Whole numbers in text may be codes, such as postcodes, so they stay labels. Many fractions do not."""
+    if len(levels) <= _MAX_NUMBERS_AS_TEXT or not any(isinstance(level, str) for level in levels):
+        return all(isinstance(level, int | float) for level in levels)
+    words = _words(levels)
+    # A few words among many numbers are more likely a marker for missing values than labels.
+    if 0 < len(words) <= 0.1 * len(levels):
         raise DataError(
             f"`{name}` holds numbers and also the text {listing(words)}. Make those missing values, "
             "or make the column categorical if its values are labels."
+        )
+    return not words and any(number % 1 > 0 for number in map(spelling, levels) if isinstance(number, float))
+
+
+def _refuse_identifiers(codes: Ints, name: str) -> None:
+    """Nothing is learnt from a label that is seen once, so such a column would only seem to be adjusted for."""
+    if (alone := int(np.sum(np.bincount(codes) == 1))) > max(_MAX_NUMBERS_AS_TEXT, len(codes) / 2):
+        raise DataError(
+            f"`{name}` is read as labels, and {alone:,} of its {len(codes):,} values appear only once. "
+            "Convert it if it holds numbers or dates, merge its labels, or leave it out of the graph."
         )

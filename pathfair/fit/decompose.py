@@ -75,7 +75,7 @@ def decompose(
     ]
     plans = [Plan(Question.on_outcome(effect.along_edges(children))) for children in switched]
     plans = plans or [Plan(Question.on_outcome(effect))]
-    bench = open_outcome(plans, as_frame(data, names), weights, options)
+    bench = open_outcome(plans, as_frame(data, names, beside=[weights]), weights, options)
     study, backend = bench.study, bench.backend(effect.sensitive)
     reference, compared = study.contrasts(effect)
     roots = [(group, plan.contrast(reference, level)) for group, level in compared.items() for plan in plans]

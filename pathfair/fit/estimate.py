@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from pathfair.errors import GraphError, PathfairError, listing
-from pathfair.expression.frames import Floats, as_frame, require
+from pathfair.expression.frames import Floats, as_frame, require, require_rows
 from pathfair.expression.nodes import Expression
 from pathfair.fit.backend import Backend
 from pathfair.fit.results import EFFECT, ODDS_RATIO, RISK_RATIO, Estimate, Measure
@@ -40,7 +40,7 @@ def estimate(
     """
     options = Options(regressor, classifier, nuisances, columns, cv, random_state, n_jobs)
     plan = Plan(Question.on_outcome(checked(effect, method)))
-    bench = open_outcome([plan], as_frame(data, names), weights, options)
+    bench = open_outcome([plan], as_frame(data, names, beside=[weights]), weights, options)
     study, backend = bench.study, bench.backend(effect.sensitive)
     reference, compared = study.contrasts(effect)
     roots = {group: plan.contrast(reference, level) for group, level in compared.items()}
@@ -74,6 +74,7 @@ def open_outcome(plans: Sequence[Plan], frame: Any, weights: Any, options: Optio
     effect = plans[0].question.effect
     name = options.column_of(effect.outcome)
     require(frame, [name])
+    require_rows(frame)
     return Workbench(Study(plans, frame, Outcome.read(frame[name], name, effect.positive), weights, options))
 
 

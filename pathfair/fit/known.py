@@ -1,7 +1,8 @@
 """A model that already exists: what it outputs, and which of the graph's variables it reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from pathfair.errors import DataError, GraphError, PathfairError, listing, suggest
-from pathfair.expression.frames import Floats, Frame, require
+from pathfair.expression.frames import Floats, Frame, require, require_rows
 from pathfair.expression.levels import find
 from pathfair.fit.features import Native
 from pathfair.fit.models import Function, Model
@@ -44,6 +45,8 @@ class KnownModel:
             raise PathfairError(
                 f"The model must be a function or have `predict`, and {type(model).__name__} has not."
             )
+        if isinstance(model, type):
+            raise PathfairError(f"{model.__name__} is a class, which has not been fitted.")
         if hasattr(model, "__sklearn_tags__"):
             try:
                 check_is_fitted(model)
@@ -64,31 +67,57 @@ class KnownModel:
             return cls(Model(features, model, label), decision, classes[label])
         return cls(decision, None, classes[label])
 
-    def inputs(self, frame: Frame, effect: Effect, options: Options) -> list[str]:
-        """The outcome's parents that the model is shown, and any other variable whose values move it."""
+    def probed(self, frame: Frame, effect: Effect, options: Options) -> tuple["KnownModel", list[str]]:
+        """The model, shown no more columns than it needs, and the variables that it reads.
+
+        Those are the outcome's parents that it is shown, and any other whose values move it.
+        """
+        require_rows(frame)
         parents = Question.on_outcome(effect).admg.parents[effect.outcome]
         nodes = {name: node for node in effect.graph.nodes for name in options.columns_of([node])}
         rng = np.random.default_rng(0)
         rows = Table(frame, {}, {}).rows[rng.permutation(len(frame))[:_ROWS_TO_PROBE]]
-        output = self.output(rows)
+        try:
+            output = self.output(rows)
+        except (KeyError, AttributeError):
+            require(frame, options.columns_of(sorted(parents)))
+            raise
+        size, some = np.abs(output).max(), slice(1 + len(rows) // 10)
+        if np.abs(self.output(rows[some]) - output[some]).max() > 1e-4 * output.std() + 1e-6 * size:
+            raise PathfairError(
+                "The model's output for a row is random or depends on the other rows, so it has no one effect."
+            )
+
+        def is_same(other: Floats) -> bool:
+            return bool(np.abs(other - output).max() <= 1e-12 * size)
 
         def matters(name: str) -> bool:
             shuffled = (rows.borrowing([name], rng.permutation(rows.index), None) for _ in range(2))
-            return any(not np.allclose(self.output(other), output, rtol=1e-12, atol=0) for other in shuffled)
+            return not all(is_same(self.output(other)) for other in shuffled)
 
-        read = [name for name in self.output.features.names if nodes.get(name) in parents or matters(name)]
+        shown = self.output.features.names
+        read = tuple(name for name in shown if nodes.get(name) in parents or matters(name))
         if unknown := [name for name in read if name not in nodes]:
             raise GraphError(
                 f"The model reads {listing(unknown)}, which the graph lacks, so the paths through it cannot be "
                 f"judged. Add it to the graph.{suggest(unknown[0], nodes)}"
             )
-        return sorted({nodes[name] for name in read})
+        inputs = sorted({nodes[name] for name in read})
+        if read and read != shown:
+            # A model may insist on columns that do not move it, and fail in any way without them.
+            with suppress(Exception):
+                narrow, decision = (
+                    part and replace(part, features=Native(read)) for part in (self.output, self.decision)
+                )
+                if narrow and is_same(narrow(rows)):
+                    return KnownModel(narrow, decision, self.positive), inputs
+        return self, inputs
 
 
 def _features(model: Any, frame: Frame) -> Native:
     """The columns that the model was fitted on. A function is shown them all."""
     names: Sequence[str] | None = getattr(model, "inputs_", getattr(model, "feature_names_in_", None))
-    if names is not None and not str(names[0]).startswith("Column_"):
+    if names is not None and list(names) != [f"Column_{at}" for at in range(len(names) or 1)]:
         # LightGBM spells a space in a name as an underscore.
         spelled = {name.replace(" ", "_"): name for name in frame.columns} | {
             name: name for name in frame.columns

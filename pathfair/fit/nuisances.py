@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -96,7 +96,8 @@ class Nuisances:
                 return Model(
                     features, learner, find(group, learner.classes_.tolist(), str(grouping), "group")
                 )
-            return Model(features, _Chances(learner), groups.index(group))
+            chances = _Chances(getattr(learner, "predict", learner), len(groups))
+            return Model(features, chances, groups.index(group))
         if hasattr(learner, "predict_proba") and (outcome := self.study.outcome):
             return Model(
                 features, learner, find(outcome.positive, learner.classes_.tolist(), "classes_", "label")
@@ -104,15 +105,22 @@ class Nuisances:
         return Model(features, learner if hasattr(learner, "predict") else Function(learner))
 
 
+@dataclass(frozen=True)
 class _Chances(Function):
     """A function that gives each group's probability, or with two groups just the second's."""
 
+    groups: int
+
     def predict_proba(self, inputs: Any) -> Floats:
         chances = np.asarray(self.predict(inputs), dtype=np.float64)
-        if chances.ndim == 2:
-            return chances
-        chances = np.broadcast_to(chances, len(inputs))
-        return np.column_stack([1 - chances, chances])
+        if chances.ndim < 2:
+            chances = np.broadcast_to(np.column_stack([1 - chances, chances]), (len(inputs), 2))
+        if chances.shape[1] != self.groups or (chances < 0).any() or not np.allclose(chances.sum(axis=1), 1):
+            raise PathfairError(
+                f"A function for a group's chance must give {self.groups} probabilities that add up to 1 for each "
+                "row, in the groups' sorted order. With two groups, the second's is enough."
+            )
+        return chances
 
 
 class _StandIns(Mapping[str, Any]):

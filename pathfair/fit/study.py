@@ -53,7 +53,9 @@ class Options:
         state = self.random_state
         is_seed = isinstance(state, int | np.integer) and 0 <= state < 2**32
         if not (is_seed or isinstance(state, np.random.RandomState | np.random.Generator | None)):
-            raise PathfairError(f"`random_state` must be a seed from 0 to 2³² − 1 or a generator, not {state!r}.")
+            raise PathfairError(
+                f"`random_state` must be a seed from 0 to 2³² − 1 or a generator, not {state!r}."
+            )
 
     def columns_of(self, nodes: Iterable[str]) -> tuple[str, ...]:
         listed = ((self.columns or {}).get(node, node) for node in nodes)
@@ -102,7 +104,9 @@ class Outcome:
         levels, codes = as_labels(series, name)
         refuse(codes < 0, name, "missing")
         if len(levels) == 1:
-            raise DataError(f"The outcome `{name}` holds only {listing(levels)}: there is nothing to explain.")
+            raise DataError(
+                f"The outcome `{name}` holds only {listing(levels)}: there is nothing to explain."
+            )
         position = find_positive(positive, levels, name)
         if position is None:
             return cls(as_numbers(series, name))

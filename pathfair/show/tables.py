@@ -25,7 +25,10 @@ class Section:
         cells = self.cells
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         pads = [str.ljust if isinstance(self.records[0].get(name), str) else str.rjust for name in cells[0]]
-        lines = ("  ".join(pad(*pair) for pad, *pair in zip(pads, row, widths, strict=True)) for row in cells)  # type: ignore[call-arg, arg-type]
+        lines = (
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True))
+            for row in cells
+        )
         return "\n".join(f"  {line}".rstrip() for line in lines)
 
     def html(self) -> str:
@@ -71,7 +74,7 @@ class Printable:
 
 
 def number(value: object) -> str:
-    """A table's cell: four decimals where that suits, and four significant digits elsewhere."""
+    """A table's cell: four decimals, one for a large number, and an exponent for a small one."""
     if isinstance(value, float):
         size = abs(value)
         return (

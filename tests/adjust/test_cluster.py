@@ -1,0 +1,57 @@
+"""On a real local Dask cluster, fits and scores equal the serial ones."""
+
+import dask.dataframe as dd
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster, get_task_stream
+
+import pathfair as pf
+from tests.truth.models import MODELS
+
+TRUTH = MODELS["strings-binary"]
+DATA = TRUTH.sample(1_500, 0)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {
+        "n_workers": 1,
+        "threads_per_worker": 2,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def serial():
+    return pf.FairClassifier(TRUTH.effect, cv=3).fit(DATA)
+
+
+def test_fits_run_on_a_worker(client, serial):
+    with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
+        model = pf.FairClassifier(TRUTH.effect, cv=3, n_jobs=-1).fit(DATA)
+        result = pf.estimate(TRUTH.effect, DATA, cv=3, n_jobs=-1)
+    assert len(stream.data) >= 4
+    np.testing.assert_allclose(model.predict_proba(DATA), serial.predict_proba(DATA), rtol=1e-9)
+    assert result.value == pytest.approx(pf.estimate(TRUTH.effect, DATA, cv=3).value, rel=1e-9)
+
+
+def test_a_dask_frame_is_scored_by_partitions(client, serial):
+    """The partitions differ in their groups and labels, and one is empty."""
+    rows = DATA.sort_values(["S", "job"]).reset_index(drop=True)
+    lazy = dd.from_map(rows.__getitem__, [slice(0, 1), slice(1, 700), slice(0), slice(700, None)])
+    np.testing.assert_allclose(serial.predict_proba(lazy).compute(), serial.predict_proba(rows), rtol=1e-12)
+    np.testing.assert_array_equal(serial.predict(lazy).compute(), serial.predict(rows))
+    pd.testing.assert_frame_equal(serial.explain(lazy).compute(), serial.explain(rows))
+    with pytest.raises(pf.DataError, match="no column `age`"):
+        serial.predict(lazy.drop(columns="age"))
+
+
+def test_threads_give_the_same_model(serial):
+    with joblib.parallel_config(backend="threading"):
+        model = pf.FairClassifier(TRUTH.effect, cv=3, n_jobs=2).fit(DATA)
+    np.testing.assert_array_equal(model.predict_proba(DATA), serial.predict_proba(DATA))
