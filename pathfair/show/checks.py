@@ -1,6 +1,6 @@
 """Each constraint of a fair predictor, audited afresh on held-out rows before and after the adjustment."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from pathfair.adjust.estimators import FairEstimator
+from pathfair.adjust.summary import ConstraintFit
 from pathfair.errors import DataError
 from pathfair.expression.frames import Floats, Frame, Ints, factorize, refuse, require
-from pathfair.expression.levels import find_groups
+from pathfair.expression.levels import spelling
 from pathfair.fit.audit import audit
 from pathfair.fit.results import Estimate
 from pathfair.fit.study import Options, Plan
@@ -39,13 +40,10 @@ class Finding(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    """One effect for one compared group in one subgroup. If it cannot be measured, `obstacle` says why."""
+    """One constraint on new rows. If they cannot measure its effect, `obstacle` says why."""
 
     effect: Effect
-    reference: Any
-    group: Any
-    subgroup: Mapping[str, Any]
-    bound: float
+    constraint: ConstraintFit
     rounding: float
     before: Estimate | None = None
     after: Estimate | None = None
@@ -55,7 +53,7 @@ class Check:
     def finding(self) -> Finding:
         if self.after is None:
             return Finding.UNCHECKED
-        return Finding.of(self.after.interval(), self.bound + self.rounding)
+        return Finding.of(self.after.interval(), self.constraint.bound + self.rounding)
 
     @property
     def largest(self) -> float:
@@ -96,10 +94,6 @@ class _BinaryStage(_Stage):
         return super().predict(X) > 0.5
 
 
-def subgroup_nodes(model: FairEstimator) -> list[str]:
-    return [model.within] if isinstance(model.within, str) else list(dict.fromkeys(model.within or ()))
-
-
 def question_of(model: FairEstimator, effect: Effect, also: Sequence[str] = ()) -> Question:
     """The effect on a function of the nodes that the model reads, and of those in `also`."""
     options, read = Options(columns=model.columns), set(model.predictor_.columns)
@@ -107,43 +101,39 @@ def question_of(model: FairEstimator, effect: Effect, also: Sequence[str] = ()) 
     return Question.on_predictor(effect, nodes)
 
 
+def run_checks(model: FairEstimator, frame: Frame, weights: Floats, scale: float) -> Iterator[Check]:
+    """The audits use the default learners, so that a poor choice made for the fit cannot vouch for itself."""
+    options, within = Options(columns=model.columns), list(model.summary_.constraints[0].subgroup)
+    columns = options.columns_of(within)
+    kind = _BinaryStage if hasattr(model, "classes_") else _Stage
+    stages = [kind(model, column, columns) for column in ("unadjusted", "prediction")]
+    # With the subgroup's nodes as inputs, an audit of its rows adjusts for whatever they open.
+    questions = [question_of(model, effect, within) for effect in model.effects_]
+    for question in questions:
+        require(frame, options.columns_of(Plan(question).nodes))
+    for name in options.columns_of([*within, *(effect.sensitive for effect in model.effects_)]):
+        refuse(factorize(frame[name])[1] < 0, name, "missing")
+    subgroups = {tuple(map(spelling, values.values())): rows for values, rows in cells(frame, columns)}
+    for constraint in model.summary_.constraints:
+        question = questions[constraint.effect]
+        check = Check(question.effect, constraint, _ROUNDING * scale)
+        rows = subgroups.get(tuple(map(spelling, constraint.subgroup.values())), np.empty(0, np.intp))
+        groups = {"reference": constraint.reference, "comparison": constraint.comparison}
+        asked = question.effect.replace(graph=question.paths.graph, positive=None, **groups)
+        shared: dict[str, Any] = {"weights": weights[rows], "columns": model.columns, "n_jobs": model.n_jobs}
+        try:
+            before, after = (audit(asked, stage, frame[rows].to_native(), **shared) for stage in stages)
+        except DataError as error:
+            yield replace(check, obstacle=str(error))
+        else:
+            yield replace(check, before=before, after=after)
+
+
 def cells(frame: Frame, names: Sequence[str]) -> Iterator[tuple[dict[str, Any], Ints]]:
-    """Each combination of values that these columns hold, with its rows. A missing value is None."""
+    """Each combination of values that these columns hold, with its rows."""
     columns = [factorize(frame[name]) for name in names]
     codes = np.array([codes for _, codes in columns] or [np.zeros(len(frame), np.intp)])
     found, cell = np.unique(codes, axis=1, return_inverse=True)
     for place, combination in enumerate(found.T):
-        values = ([*levels, None][code] for (levels, _), code in zip(columns, combination, strict=False))
+        values = (levels[code] for (levels, _), code in zip(columns, combination, strict=False))
         yield dict(zip(names, values, strict=True)), np.flatnonzero(cell.ravel() == place)
-
-
-def run_checks(model: FairEstimator, frame: Frame, weights: Floats, scale: float) -> Iterator[Check]:
-    """The audits use the default learners, so that a poor choice made for the fit cannot vouch for itself."""
-    options, within = Options(columns=model.columns), subgroup_nodes(model)
-    columns = options.columns_of(within)
-    kind = _BinaryStage if hasattr(model, "classes_") else _Stage
-    stages = [kind(model, column, columns) for column in ("unadjusted", "prediction")]
-    shared: dict[str, Any] = {"columns": model.columns, "n_jobs": model.n_jobs}
-    bounds = np.broadcast_to(model.bound, len(model.effects_))
-    for effect, bound in zip(model.effects_, bounds, strict=True):
-        # With the subgroup's nodes as inputs, an audit of its rows adjusts for whatever they open.
-        question = question_of(model, effect, within)
-        require(frame, options.columns_of(Plan(question).nodes))
-        graph, name = question.paths.graph, options.column_of(effect.sensitive)
-        levels, codes = factorize(frame[name])
-        refuse(codes < 0, name, "missing")
-        reference, groups = find_groups(effect.reference, effect.comparison, levels, name)
-        for group in groups:
-            pair = levels[reference], levels[group]
-            asked = effect.replace(graph=graph, reference=pair[0], comparison=pair[1], positive=None)
-            for subgroup, rows in cells(frame, columns):
-                check = Check(effect, *pair, subgroup, float(bound), _ROUNDING * scale)
-                part = frame[rows].to_native()
-                try:
-                    before, after = (
-                        audit(asked, one, part, weights=weights[rows], **shared) for one in stages
-                    )
-                except DataError as error:
-                    yield replace(check, obstacle=str(error))
-                else:
-                    yield replace(check, before=before, after=after)

@@ -60,7 +60,7 @@ def _render(model: FairEstimator, figures: Review) -> str:
     template = environment.from_string(files("pathfair.show").joinpath("report.html").read_text("utf-8"))
     estimates = [one for check in figures.checks for one in (check.before, check.after) if one]
     measures = [one for result in estimates for one in result.measures[result.comparison].values()]
-    bounds = [check.bound for check in figures.checks if check.bound < inf]
+    bounds = [one.bound for one in model.summary_.constraints if one.bound < inf]
     return template.render(
         review=figures,
         summary=model.summary_,
@@ -79,7 +79,9 @@ def _describe(question: Question, figures: Review) -> dict[str, Any]:
     svg = svg_or_none(effect)
     return {
         "effect": effect,
-        "reference": next(one.reference for one in figures.checks if one.effect == question.effect),
+        "reference": next(
+            one.constraint.reference for one in figures.checks if one.effect == question.effect
+        ),
         # As an image, the drawing can neither run a script nor clash with the page's styles.
         "picture": svg and b64encode(svg.encode()).decode(),
         "formula": formula(question).text(width=90),

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pathfair.adjust.estimators import FairEstimator
-from pathfair.errors import DataError, PathfairError
+from pathfair.adjust.fitting import read_target
+from pathfair.errors import PathfairError
 from pathfair.expression.frames import Floats, Frame, as_frame, as_weights, refuse, require
 from pathfair.fit.columns import Category, as_numbers
 from pathfair.fit.results import Measure
 from pathfair.fit.study import FEWEST_IN_GROUP, Options
-from pathfair.show.checks import Check, Finding, cells, run_checks, subgroup_nodes
+from pathfair.show.checks import Check, Finding, cells, run_checks
 from pathfair.show.tables import Page, Printable, Section
 
 _HEADLINES = {
@@ -48,33 +49,34 @@ class Movement(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Review(Printable):
-    """The figures of a report. `absent` counts the model's constraints that the rows hold nobody for."""
+    """The figures of a report."""
 
     rows: int
     checks: tuple[Check, ...]
-    absent: int
     costs: tuple[Cost, ...]
     movements: tuple[Movement, ...]
 
     @property
     def finding(self) -> Finding:
         """The worst among the checks."""
-        found = {check.finding for check in self.checks} | ({Finding.UNCHECKED} if self.absent else set())
+        found = {check.finding for check in self.checks}
         return next(finding for finding in Finding if finding in found)
 
     @property
     def headline(self) -> str:
-        percent = 0 if self.absent else int(100 * min(check.least_removed for check in self.checks))
+        percent = int(100 * min(check.least_removed for check in self.checks))
         subject = "The effect" if len(self.checks) == 1 else "Each effect"
         return f"{subject} fell by at least {percent}%. " * bool(percent) + _HEADLINES[self.finding]
 
     def page(self) -> Page:
         effects = [
             {
-                "group": name_group({check.effect.sensitive: check.group, **check.subgroup}),
+                "group": name_group(
+                    {check.effect.sensitive: check.constraint.comparison, **check.constraint.subgroup}
+                ),
                 "paths": check.effect.route if len({one.effect.route for one in self.checks}) > 1 else None,
                 **_figures(check),
-                "bound": check.bound,
+                "bound": check.constraint.bound,
                 "finding": str(check.finding),
             }
             for check in self.checks
@@ -93,7 +95,7 @@ class Review(Printable):
 
 
 def name_group(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {'missing' if value is None else value}" for name, value in values.items())
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
 def review(model: FairEstimator, X: Any, y: Any, sample_weight: Any) -> Review:
@@ -101,11 +103,11 @@ def review(model: FairEstimator, X: Any, y: Any, sample_weight: Any) -> Review:
         raise PathfairError(
             "A report needs a fitted FairClassifier or FairRegressor. For any other model, use `audit`."
         )
-    frame, options = as_frame(X, model.names), Options(columns=model.columns)
+    frame, options = as_frame(X, model.names, beside=[y, sample_weight]), Options(columns=model.columns)
     weights = as_weights(sample_weight, frame)
     outcome = _outcome(model, frame, y, options.column_of(model.summary_.outcome))
     sensitive = options.columns_of(dict.fromkeys(effect.sensitive for effect in model.effects_))
-    within = options.columns_of(subgroup_nodes(model))
+    within = options.columns_of(model.summary_.constraints[0].subgroup)
     before, after = model.explain(frame.to_native())[["unadjusted", "prediction"]].to_numpy().T
     checks = tuple(run_checks(model, frame, weights, float(np.abs(before).max())))
     groups = [cell for name in sensitive for cell in cells(frame, list(dict.fromkeys([name, *within])))]
@@ -115,21 +117,16 @@ def review(model: FairEstimator, X: Any, y: Any, sample_weight: Any) -> Review:
         # An average over a few people would give them away.
         if np.count_nonzero(weights[rows]) >= FEWEST_IN_GROUP
     )
-    absent = max(0, len(model.summary_.constraints) - len(checks))
-    return Review(
-        len(frame), checks, absent, tuple(_costs(model, outcome, before, after, weights)), movements
-    )
+    return Review(len(frame), checks, tuple(_costs(model, outcome, before, after, weights)), movements)
 
 
 def _outcome(model: FairEstimator, frame: Frame, y: Any, name: str) -> Floats:
-    source = frame if y is None else as_frame({name: np.ravel(y)})
-    require(source, [name])
-    if len(source) != len(frame):
-        raise DataError(f"X has {len(frame):,} rows, but y has {len(source):,} values.")
+    require(frame, [name] * (y is None))
+    series = read_target(frame, y, name)
     if hasattr(model, "classes_"):
         labels = Category(name, tuple(model.classes_.tolist()), (), is_covered=True, is_strict=True)
-        return np.asarray(1.0 * (labels.read(source[name]) == labels.code(model.summary_.positive)))
-    values = as_numbers(source[name], name)
+        return np.asarray(1.0 * (labels.read(series) == labels.code(model.summary_.positive)))
+    values = as_numbers(series, name)
     refuse(np.isnan(values), name, "missing")
     return values
 

@@ -103,12 +103,26 @@ def test_each_effect_is_held_to_its_own_bound_in_each_subgroup(path):
     effects = [DIRECT, DIRECT.replace(unfair="m")]
     model = pf.FairRegressor(effects, bound=[0, 5], within="zone", **LEARNERS).fit(train)
     checks = pf.report(model, test, path=path).checks
-    assert [(one.bound, one.subgroup["zone"]) for one in checks] == [
+    assert [(one.constraint.bound, one.constraint.subgroup["zone"]) for one in checks] == [
         (bound, zone) for bound in (0, 5) for zone in ("east", "west")
     ]
     assert [one.before.value for one in checks] == pytest.approx(model.effect_before_, abs=0.25)
     assert checks[1].before.value > checks[0].before.value + 0.3
     assert [one.finding == "within" for one in checks] == [False, False, True, True]
+
+
+def test_a_subgroup_is_adjusted_for_the_paths_that_it_opens(path):
+    """Within a level of g, s ← a → g ↔ m is open. Unadjusted, the effect of 1 would look like about 0.15."""
+    rng = np.random.default_rng(0)
+    a, hidden, noise = rng.normal(size=(3, 8000))
+    s = 1 * (rng.random(8000) < expit(a))
+    data = pd.DataFrame(
+        {"a": a, "g": a + hidden > 0, "s": s, "m": s + 3 * hidden, "y": s + 3 * hidden + noise}
+    )
+    effect = pf.Effect(pf.Graph("a -> {s g}; g <-> m; s -> m -> y"), "s", "y")
+    model = pf.FairRegressor(effect, LinearRegression(), bound=5, within="g", **LEARNERS).fit(data[:2000])
+    checks = pf.report(model, data[2000:], path).checks
+    assert [one.before.value for one in checks] == pytest.approx([1, 1], abs=0.3)
 
 
 @pytest.mark.parametrize("western", [0, 12])
@@ -193,7 +207,7 @@ def test_a_failed_write_keeps_the_old_page(model, path, monkeypatch):
     [
         (TEST.drop(columns="y"), None, "no column `y`"),
         (TEST.drop(columns="m"), None, "no column `m`"),
-        (TEST, TEST.y[:5], "y has 5"),
+        (TEST, TEST.y[:5], "as many"),
         (TEST, TEST.y.where(TEST.x > -2), "missing"),
         (TEST[:0], None, "no rows"),
     ],
