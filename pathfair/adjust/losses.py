@@ -1,7 +1,9 @@
-"""Each loss's path of best predictors, from condition (C1) of Nabi and Benkeser: D_risk(ψ) + t = 0, t = λ·D."""
+"""Each loss's path of best predictors: the ψ at which D_risk(ψ) + t = 0, for t = λ·D.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+That is condition (C1) of Nabi and Benkeser.
+"""
+
+from enum import Enum
 
 import numpy as np
 
@@ -9,14 +11,25 @@ from pathfair.expression.frames import Floats
 from pathfair.fit.models import cross_entropy
 
 
-@dataclass(frozen=True)
-class Loss:
-    """`path(ψ₀, t)` is the adjusted prediction ψ, and `give(ψ, t, ψ₀)` how fast that falls as t grows."""
+class Loss(Enum):
+    SQUARED = "squared error"
+    CROSS_ENTROPY = "cross-entropy"
 
-    name: str
-    path: Callable[[Floats, Floats], Floats]
-    give: Callable[[Floats, Floats, Floats], Floats]
-    risk: Callable[[Floats, Floats], Floats]
+    def path(self, base: Floats, tilt: Floats) -> Floats:
+        """The adjusted prediction, from ψ₀ and t."""
+        return base - tilt if self is SQUARED else _probability(base, tilt)
+
+    def give(self, moved: Floats, tilt: Floats, base: Floats) -> Floats:
+        """How fast the adjusted prediction falls as t grows."""
+        if self is SQUARED:
+            return np.ones_like(moved)
+        return np.asarray(moved * (1 - moved) / np.maximum(_radical(base, tilt), 1e-12))
+
+    def risk(self, outcome: Floats, predicted: Floats) -> Floats:
+        return (outcome - predicted) ** 2 if self is SQUARED else cross_entropy(outcome, predicted)
+
+
+SQUARED, CROSS_ENTROPY = Loss.SQUARED, Loss.CROSS_ENTROPY
 
 
 def _radical(base: Floats, tilt: Floats) -> Floats:
@@ -31,17 +44,3 @@ def _probability(base: Floats, tilt: Floats) -> Floats:
     is_direct = lead > 0
     root = np.where(is_direct, 2 * base, lead - radical) / np.where(is_direct, lead + radical, 2 * tilt)
     return np.asarray(np.where(tilt == 0, base, np.clip(root, 0, 1)))
-
-
-SQUARED = Loss(
-    "squared error",
-    path=lambda base, tilt: base - tilt,
-    give=lambda moved, tilt, base: np.ones_like(moved),
-    risk=lambda outcome, predicted: (outcome - predicted) ** 2,
-)
-CROSS_ENTROPY = Loss(
-    "cross-entropy",
-    path=_probability,
-    give=lambda moved, tilt, base: moved * (1 - moved) / np.maximum(_radical(base, tilt), 1e-12),
-    risk=cross_entropy,
-)

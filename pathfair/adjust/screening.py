@@ -22,18 +22,20 @@ class Status(StrEnum):
     IMMOVABLE = "too weak to move"
 
 
-def screen(rates: Floats, influences: Floats) -> list[Status]:
-    """`rates[j, k]` is the estimated effect j of direction k, and `influences[j, k]` its influence values."""
-    statuses: list[Status] = []
-    for one in range(len(rates)):
+def screen(rates: Floats, influences: Floats, bounds: Floats) -> list[Status]:
+    """`rates[j, k]` is the estimated effect j of direction k, and `influences[j, k]` its influence values.
+
+    Tight bounds go first, so that of two constraints that say the same it is the looser one that is implied.
+    """
+    statuses, held = [Status.IMMOVABLE] * len(rates), list[int]()
+    for one in np.argsort(bounds, kind="stable").tolist():
         if rates[one, one] <= CLEAR * np.linalg.norm(influences[one, one]) + 1e-12:
-            statuses.append(Status.IMMOVABLE)
             continue
-        held = [other for other, status in enumerate(statuses) if status is Status.ENFORCED]
         block, both = rates[np.ix_(held, held)], np.ix_([*held, one], [*held, one])
         effect = np.r_[-np.linalg.solve(block.T, rates[one, held]), 1]
         direction = np.r_[-np.linalg.solve(block, rates[held, one]), 1]
         noise = np.linalg.norm(direction @ np.tensordot(effect, influences[both], 1))
         is_new = effect @ rates[both] @ direction > max(CLEAR * float(noise), _LEAST_NEW * rates[one, one])
-        statuses.append(Status.ENFORCED if is_new else Status.IMPLIED)
+        statuses[one] = Status.ENFORCED if is_new else Status.IMPLIED
+        held += [one] * bool(is_new)
     return statuses

@@ -6,6 +6,7 @@ outside, and for each linearised problem, sweeps over the constraints that end i
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,14 @@ from pathfair.errors import DataError
 from pathfair.expression.frames import Floats
 
 _TOLERANCE = 1e-10
-_STEPS, _HALVINGS, _SWEEPS = 60, 40, 500
+_STEPS, _HALVINGS, _SWEEPS = 60, 60, 500
+
+
+class _Point(NamedTuple):
+    multipliers: Floats
+    predictions: Floats
+    effects: Floats
+    error: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,35 +48,47 @@ class Problem:
 
     def solve(self, bounds: Floats, start: Floats | None = None) -> Floats:
         """An infinite bound leaves its constraint out."""
-        multipliers = np.zeros(len(bounds)) if start is None else np.where(np.isinf(bounds), 0.0, start)
-        tolerance = _TOLERANCE * np.abs(self.before).max()
-        predictions = self.predictions(multipliers)
-        effects = self.effects(predictions)
-        error = self._error(multipliers, effects, bounds)
+        tolerance = _TOLERANCE * (np.abs(self.before).max() + 1e-3 * np.abs(self.base).max())
+        point = self._at(
+            np.zeros(len(bounds)) if start is None else np.where(np.isinf(bounds), 0, start), bounds
+        )
         for _ in range(_STEPS):
-            if error <= tolerance:
-                return multipliers
-            give = self.loss.give(predictions, multipliers @ self.gradients, self.base)
+            if point.error <= tolerance:
+                break
+            multipliers = point.multipliers
+            give = self.loss.give(point.predictions, multipliers @ self.gradients, self.base)
             rates = (self.weights * give) @ self.gradients.T
             np.fill_diagonal(rates, np.maximum(rates.diagonal(), 1e-6 * self.stiffness))
-            step = (
-                self._solve_linear(rates, effects + rates @ multipliers, bounds, multipliers, tolerance)
-                - multipliers
+            aim = self._solve_linear(
+                rates, point.effects + rates @ multipliers, bounds, multipliers, tolerance
             )
-            for _ in range(_HALVINGS):
-                predictions = self.predictions(multipliers + step)
-                effects = self.effects(predictions)
-                if (smaller := self._error(multipliers + step, effects, bounds)) < error:
-                    break
-                step /= 2
-            else:
+            if (better := self._search(point, aim - multipliers, bounds)) is None:
                 break
-            multipliers, error = multipliers + step, smaller
-        if error <= 1e4 * tolerance:
-            return multipliers
-        raise DataError(
-            "No adjustment meets all the constraints on these data. Loosen `bound`, or give fewer effects."
-        )
+            point = better
+        if point.error > 1e4 * tolerance:
+            raise DataError(
+                "No adjustment meets all the constraints on these data. Loosen `bound`, or give fewer effects."
+            )
+        return point.multipliers
+
+    def _at(self, multipliers: Floats, bounds: Floats) -> _Point:
+        predictions = self.predictions(multipliers)
+        effects = self.effects(predictions)
+        return _Point(multipliers, predictions, effects, self._error(multipliers, effects, bounds))
+
+    def _search(self, start: _Point, step: Floats, bounds: Floats) -> _Point | None:
+        """Bisect for a better point. Predictions of exactly 0 or 1 stay put at first, so no change is too short."""
+        short, long, share = 0.0, 1.0, 1.0
+        for _ in range(_HALVINGS):
+            point = self._at(start.multipliers + share * step, bounds)
+            if np.allclose(point.effects, start.effects, rtol=1e-12, atol=0) and point.error >= start.error:
+                short = share
+            elif point.error < start.error:
+                return point
+            else:
+                long = share
+            share = (short + long) / 2
+        return None
 
     def _error(self, multipliers: Floats, effects: Floats, bounds: Floats) -> float:
         """Zero exactly where the optimality conditions hold."""

@@ -198,7 +198,7 @@ def _tradeoff(training: Training, outcome: Floats) -> Tradeoff:
         predictions = problem.predictions(multipliers)
         risk = training.study.average(training.loss.risk(outcome, predictions[: len(outcome)]))
         points.append((float(bound), float(np.abs(problem.effects(predictions)).max()), risk))
-    return Tradeoff(training.loss.name, *zip(*reversed(points), strict=True))
+    return Tradeoff(training.loss.value, *zip(*reversed(points), strict=True))
 
 
 def _notes(training: Training, inputs: Sequence[str]) -> list[str]:

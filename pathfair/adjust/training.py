@@ -58,7 +58,8 @@ class Training:
         )
         self.before = self.gauge.measure(self.base_values)
         self.gauge.include([self._direction(position) for position in range(len(constraints))])
-        self.statuses = screen(self.gauge.effects[:, 2:], self.gauge.influences[:, 2:])
+        self.bounds = np.array([constraint.bound for constraint in constraints])
+        self.statuses = screen(*self._rates(), self.bounds)
         self.problem, self.multipliers = self._solve()
         self.fair_values = self.problem.predictions(self.multipliers)
         self.after = self.gauge.measure(self.fair_values)
@@ -142,10 +143,18 @@ class Training:
         tilt = sum(multiplier * self._gradient(gradient, at) for multiplier, gradient in pairs if multiplier)
         return self.base(at) - self.loss.path(self.base(at), np.asarray(tilt))
 
+    def _rates(self) -> tuple[Floats, Floats]:
+        """Each effect of each direction, with its influence values. The paper takes them as known."""
+        if not self.is_plug_in:
+            return self.gauge.effects[:, 2:], self.gauge.influences[:, 2:]
+        gradients = self.gradient_values[:, : self.gauge.size]
+        rates = (gradients * self.study.weights) @ gradients.T / self.gauge.size
+        return rates, np.zeros((*rates.shape, 1))
+
     def _solve(self) -> tuple[Problem, Floats]:
-        bounds = self.workable(np.array([constraint.bound for constraint in self.constraints]))
+        bounds = self.workable(self.bounds)
         before = np.array([measure.value for measure in self.before])
-        stiffness = np.abs(self.gauge.effects[:, 2:].diagonal()) + 1e-12
+        stiffness = np.abs(self._rates()[0].diagonal()) + 1e-12
         problem = Problem(
             self.loss, self.base_values, self.gradient_values, self.gauge.weights(), before, stiffness
         )

@@ -60,7 +60,8 @@ def _check_step(backend: Backend, level: Slot, given: Slots, term: Expression) -
     for code, mass in masses.items():
         chance, is_member = backend.classifier(given, code)(backend.study.rows), backend.codes == code
         rare = _RARE * min(1.0, 2 * backend.shares[code])
-        observed = _observed_rate(chance, is_member)
+        # On the rows that it learnt from, any flexible classifier seems to part the groups.
+        observed = _observed_rate(chance, is_member) if backend.study.folds.count > 1 else chance
         is_rare, is_absent = (
             (chance < least) | (observed < least) & (np.sum(observed < least) >= enough)
             for least, enough in ((rare, _EXPECTED / backend.shares[code]), (rare / 10, 3 / rare))

@@ -135,7 +135,7 @@ def _costs(
     model: FairEstimator, outcome: Floats, before: Floats, after: Floats, weights: Floats
 ) -> Iterator[Cost]:
     loss = model.predictor_.loss
-    errors = {loss.name: [loss.risk(outcome, predicted) for predicted in (before, after)]}
+    errors = {loss.value: [loss.risk(outcome, predicted) for predicted in (before, after)]}
     if hasattr(model, "classes_"):
         errors["wrong decisions"] = [1.0 * ((predicted > 0.5) != outcome) for predicted in (before, after)]
     for name, (first, second) in errors.items():
