@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+PEERS := .venv/peers
+
+.PHONY: demo test lint bench
 
 demo: .venv/.demo
 	$(BIN)/python examples/arrests.py
@@ -14,6 +16,21 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# DATA is a folder of public data sets, and GRAPHS one of graph files. docs/benchmarks.md lists both.
+bench: .venv/.dev $(PEERS)/.installed
+	$(BIN)/python -m benchmarks.reading $(GRAPHS)
+	$(BIN)/python -m benchmarks.identification $(PEERS)/bin/python
+	$(BIN)/python -m benchmarks.fitting $(PEERS)/bin/python $(DATA)
+	$(if $(DATA),$(BIN)/python -m benchmarks.real_data $(DATA))
+	$(BIN)/python -m benchmarks.agreement
+	$(BIN)/python -m benchmarks.removal
+	$(BIN)/python -m benchmarks.coverage
+
+$(PEERS)/.installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement $<
+	touch $@
 
 .venv/.%: pyproject.toml
 	$(PYTHON) -m venv .venv

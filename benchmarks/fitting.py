@@ -137,16 +137,16 @@ def prediction(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers_python", help="the Python of the peers' environment")
-    parser.add_argument("data", type=Path, help="a folder that holds adult-train.csv")
+    parser.add_argument(
+        "data", nargs="?", type=Path, help="a folder with adult-train.csv, which two parts need"
+    )
     parser.add_argument("--only", choices=["race", "errors", "growth", "prediction"], action="append")
     arguments = parser.parse_args()
-    path, in_process = arguments.data / "adult-train.csv", partial(run, arguments.peers_python)
-    parts = {
-        "race": partial(race, in_process, path),
-        "errors": partial(errors, in_process),
-        "growth": growth,
-        "prediction": partial(prediction, path),
-    }
+    in_process = partial(run, arguments.peers_python)
+    parts = {"errors": partial(errors, in_process), "growth": growth}
+    if arguments.data:
+        path = arguments.data / "adult-train.csv"
+        parts |= {"race": partial(race, in_process, path), "prediction": partial(prediction, path)}
     with threadpool_limits(1):
         for name in arguments.only or parts:
             parts[name]()

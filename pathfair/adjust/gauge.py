@@ -23,7 +23,7 @@ _BATCHES = 2_000
 
 
 class Gauge:
-    """Functions are known by their values at the *points*: the rows as they are, then at each level of S in use."""
+    """Functions are known at the *points*: the rows as they are, then at each level of S in use."""
 
     def __init__(self, bench: Workbench, constraints: Sequence[Constraint]) -> None:
         self._bench, self._constraints = bench, constraints
@@ -65,7 +65,7 @@ class Gauge:
             effects.append(np.array([[effect] for effect, _ in found]))
             influences.append(np.array([[influence] for _, influence in found]))
         self.effects, self.influences = np.hstack(effects), np.hstack(influences)
-        self._basis = np.vstack([self._basis, *map(self.at_points, functions)])
+        self._basis = np.vstack([self._basis, *(one - one.mean() for one in map(self.at_points, functions))])
         gram = self._basis @ self._basis.T
         scale = np.outer(*[np.sqrt(gram.diagonal()) + 1e-300] * 2) + 1e-300
         self._inverse_gram = np.linalg.pinv(gram / scale, rcond=1e-13, hermitian=True) / scale

@@ -1,4 +1,4 @@
-"""The predictor that is shipped: plain numbers and fitted learners, with no expression and no training row."""
+"""The predictor that is shipped: numbers and fitted learners, with no expression and no training row."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

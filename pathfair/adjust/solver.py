@@ -67,7 +67,7 @@ class Problem:
             point = better
         if point.error > 1e4 * tolerance:
             raise DataError(
-                "No adjustment meets all the constraints on these data. Loosen `bound`, or give fewer effects."
+                "No adjustment meets the constraints on these data. Loosen `bound`, or give fewer effects."
             )
         return point.multipliers
 
@@ -77,7 +77,7 @@ class Problem:
         return _Point(multipliers, predictions, effects, self._error(multipliers, effects, bounds))
 
     def _search(self, start: _Point, step: Floats, bounds: Floats) -> _Point | None:
-        """Bisect for a better point. Predictions of exactly 0 or 1 stay put at first, so no change is too short."""
+        """Bisect. A step that changes nothing is too short: predictions of 0 or 1 stay put at first."""
         short, long, share = 0.0, 1.0, 1.0
         for _ in range(_HALVINGS):
             point = self._at(start.multipliers + share * step, bounds)

@@ -129,7 +129,7 @@ class Training:
         return gradient(at, [source(at) for source in self.sources])
 
     def _direction(self, position: int) -> Callable[[Rows], Floats]:
-        """The adjustment for each unit of one multiplier, at about the size that its constraint alone needs."""
+        """The adjustment for each unit of one multiplier, near the size that its constraint needs."""
         rows = slice(0, self.gauge.size, 1 + self.gauge.size // _ROWS_FOR_SCALE)
         base, gradient = self.base_values[rows], self.gradient_values[position, rows]
         sizes = np.geomspace(0.02, 20, 16) / (gradient.std() or 1.0)
@@ -189,8 +189,9 @@ class Training:
             )
             if status is not Status.ENFORCED and abs(after.value) > constraint.bound + noise:
                 raise DataError(
-                    f"The effect of {constraint.label} is {after.value:.3g} (standard error {after.std_error:.2g}), "
-                    "but the data do not show how to move it: its gradient cannot be told from noise"
+                    f"The effect of {constraint.label} is {after.value:.3g} "
+                    f"(standard error {after.std_error:.2g}), but the data do not show how to move it: "
+                    "its gradient cannot be told from noise"
                     f"{', or from those of the other constraints' * (status is Status.IMPLIED)}. "
                     "More rows, or a better `classifier`, may show it."
                 )

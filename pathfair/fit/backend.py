@@ -62,7 +62,7 @@ class Backend:
         self.tilt, self.derivative = cache(self._tilt), cache(self._derivative)
 
     def value(self, node: Expression, at: Rows | None = None, shadow: float | None = None) -> Any:
-        """The value at each row, or one number if no row matters. `shadow` is the group that s′ stands for."""
+        """The value at each row, or one number for all. `shadow` is the group that s′ stands for."""
         at = at or self.study.rows
         match node:
             case Add(terms):

@@ -21,7 +21,7 @@ _BINS = 20
 
 
 def check_overlap(backend: Backend, derivative: Derivative, *, at_output: bool) -> Iterator[Overlap]:
-    """Look at each regression where it is used. A known function can be evaluated anywhere, unless `at_output`."""
+    """Look at each regression where it is used, and `at_output` at a known function too."""
     for node, adjoint in derivative.adjoints.items():
         if isinstance(node, Tilt):
             _check_tilt(backend, node)

@@ -44,7 +44,7 @@ class FittedTilt:
 
     @cached_property
     def _draws(self) -> list[tuple[float, Ints]]:
-        """The pooling law is read off the reweighted rows, so that it matches the weights that were learnt."""
+        """The pooling law is read off the reweighted rows, so that it matches the learnt weights."""
         mass = self._weights * self(self._rows)
         if len(self._examples) <= _MOST_VALUES:
             shares = np.bincount(self._cells, mass) / mass.sum()

@@ -1,6 +1,8 @@
 """Reverse-mode differentiation with respect to the distribution. It knows nothing of graphs.
 
-A node's *adjoint* h is the function of the row such that a change in the node moves the root by E[h · change].
+A node's *adjoint* h is the function of the row such that a change in the node moves the root by
+E[h · change].
+
 A regression μ = E[f | S = a, C] turns its adjoint into the weight u = E[h | C] 1(S = a) / p(a | C), adds
 u (f − μ) to the influence function, and hands u on to f. Where an adjoint and its node both mention s′, a sum
 over s′ is understood.
