@@ -9,6 +9,7 @@ and "outcome". The exit status is 1 if a file is misread or a target is missed.
 import argparse
 import json
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -65,7 +66,9 @@ def speed() -> Iterator[Check]:
 def start_up() -> Iterator[Check]:
     def seconds(*arguments: str) -> float:
         run = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
-        return best_seconds(run, repeat=5, timer=time.perf_counter)
+        return best_seconds(
+            run, repeat=5, timer=lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        )
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "graph.txt")

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @options.method
 @options.level
 @options.formats("json", "csv")
+@options.trust
 @options.learning
 @options.reading
 def command(
@@ -34,6 +35,7 @@ def command(
     method: "Method",
     level: float,
     form: str,
+    trusted: tuple[str, ...],
     learning: Options,
     reading: Options,
 ) -> None:
@@ -49,8 +51,9 @@ def command(
       pathfair audit fair.model new.csv --sensitive race --reference White
     """
     from pathfair.cli.data import read_data
+    from pathfair.cli.models import load_model
 
-    model = pf.load(model_file)
+    model = load_model(model_file, trusted)
     effects = _effects(list(model.effects_), read_graph(graph) if graph else None, question, others)
     for node, names in (model.columns or {}).items():
         if node in effects[0].graph.parents:

@@ -7,6 +7,7 @@ import pandas as pd
 
 import pathfair as pf
 from pathfair.cli.cells import Kind
+from pathfair.cli.models import model_kinds
 from pathfair.cli.options import Options
 from pathfair.cli.tables import open_table
 from pathfair.graph.admg import reach
@@ -37,8 +38,3 @@ def read_data(
     with open_table(argument, kinds | inputs | groups | weights, roles=roles, **reading) as table:
         table.require([*(name for role in roles for name in stands_for.get(role, [role])), *inputs, *weights])
         return table.whole()
-
-
-def model_kinds(model: Any) -> dict[str, Kind]:
-    """A model's inputs keep the types they had when it was fitted, whatever a chunk of them looks like."""
-    return {name: "number" if name in model.numeric_inputs_ else "label" for name in model.inputs_}

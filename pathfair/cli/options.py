@@ -136,6 +136,14 @@ level = click.option(
     help="The intervals' coverage.",
 )
 
+trust = click.option(
+    "--trust",
+    "trusted",
+    metavar="TYPE",
+    multiple=True,
+    help="Let the model file hold this type of learner, such as LightGBM's. Repeatable.",
+)
+
 SPELLING = (
     many("--missing", metavar="TEXT", help="Read this as a missing value, in every column."),
     click.Option(["--decimal"], type=click.Choice(".,"), help="The decimal mark, if the data leave it open."),

@@ -2,7 +2,6 @@
 
 import click
 
-import pathfair as pf
 from pathfair.cli import options
 from pathfair.cli.console import say
 from pathfair.cli.options import Options
@@ -18,6 +17,7 @@ from pathfair.cli.outputs import check_output
 @click.option("-k", "--keep", metavar="COLUMN", multiple=True, help="Copy this column as it is. Repeatable.")
 @click.option("--keep-all", is_flag=True, help="Copy every column.")
 @click.option("--explain", is_flag=True, help="Add the prediction before adjustment, and the adjustment.")
+@options.trust
 @options.group("reading", *options.SPELLING)
 def command(
     model_file: str,
@@ -26,6 +26,7 @@ def command(
     keep: tuple[str, ...],
     keep_all: bool,
     explain: bool,
+    trusted: tuple[str, ...],
     reading: Options,
 ) -> None:
     """Score each row of a file with a saved model.
@@ -41,12 +42,12 @@ def command(
     """
     if output != "-":
         check_output(output, model_file, data)
-    from pathfair.cli.data import model_kinds
+    from pathfair.cli.models import load_model, model_kinds
     from pathfair.cli.scoring import scored
     from pathfair.cli.tables import open_table
     from pathfair.cli.writers import write_table
 
-    model = pf.load(model_file)
+    model = load_model(model_file, trusted)
     roles = [effect.sensitive for effect in model.effects_]
     with open_table(data, model_kinds(model), roles=roles, **reading) as table:
         kept = list(dict.fromkeys([*keep, *filter(None, table.columns if keep_all else ())]))

@@ -1,17 +1,19 @@
 """Turns a table's chunks into chunks of predictions."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from pathfair.cli.console import progress
+from pathfair.cli.models import novelties
 from pathfair.cli.tables import Table
 from pathfair.errors import DataError, listing
 
 
 def scored(model: Any, table: Table, kept: list[str], *, explain: bool) -> Iterator[pd.DataFrame]:
-    rows = 0
+    rows, announced = 0, set[str]()
     with progress("Scoring") as show:
         for chunk in table.filled():
             inputs = table.cells.typed(chunk[list(model.inputs_)])
@@ -20,6 +22,10 @@ def scored(model: Any, table: Table, kept: list[str], *, explain: bool) -> Itera
             except DataError as error:
                 place = f"{table.cells.file}, rows {chunk.index[0]:,} to {chunk.index[-1]:,}"
                 raise DataError(f"{place}: {error}") from None
+            for name, novelty in novelties(model, inputs):
+                if name not in announced:
+                    announced.add(name)
+                    warnings.warn(f"The column `{name}` {novelty} Such rows are still scored.", stacklevel=2)
             if clashes := [name for name in kept if name in scores]:
                 raise DataError(f"The output has its own {listing(clashes)}. Rename the kept column.")
             yield pd.concat([chunk[kept], scores], axis=1)

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 from contextlib import chdir
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 
 import pathfair as pf
 from pathfair.cli import tables
@@ -135,6 +137,27 @@ def test_a_late_bad_row_leaves_no_output(run, people, monkeypatch, name, cell, c
     monkeypatch.setattr(tables, "_chunk_rows", lambda columns: 500)
     assert cause in run("predict m people.csv -o out.csv", 2).stderr
     assert sorted(os.listdir()) == ["g.txt", "m", "people.csv"]
+
+
+@pytest.mark.filterwarnings("default")
+def test_values_that_the_model_never_saw_are_announced(run, people):
+    assert "Warning" not in run("predict m people.csv").stderr
+    people[:2].assign(band=["x", "Y"], age=[30, None]).to_csv("new.csv", index=False)
+    said = run("predict m new.csv").stderr
+    assert "`Y`, which the model has not seen. Did you mean `y`?" in said
+    assert "`age` is missing in row 3" in said
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_foreign_learner_must_be_trusted(run, people):
+    effect = pf.Effect(pf.Graph("sex -> hours -> pay"), "sex", "pay")
+    model = pf.FairRegressor(effect, LGBMRegressor(n_estimators=5, verbose=-1), cv=2).fit(people)
+    model.save("foreign")
+    refusal = run("predict foreign people.csv", 2).stderr
+    assert "--trust TYPE" in refusal
+    flags = " ".join(f"--trust {name}" for name in re.findall(r"`(\w+\.[\w.]+)`", refusal))
+    found = pd.read_csv(io.StringIO(run(f"predict foreign people.csv {flags}").stdout))
+    assert list(found["prediction"]) == pytest.approx(model.predict(people))
 
 
 def test_audit_asks_the_models_question_or_another(run, people):

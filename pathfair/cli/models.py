@@ -1,0 +1,39 @@
+"""A saved model, and what it expects of the rows that it is given."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+import pathfair as pf
+from pathfair.cli.cells import Kind
+from pathfair.errors import listing, suggest
+from pathfair.fit.columns import Quantity
+
+
+def load_model(file: str, trusted: Sequence[str]) -> Any:
+    try:
+        return pf.load(file, trusted=trusted)
+    except pf.PathfairError as error:
+        advice = re.sub(r"use `pathfair\.load\(.*`", "name each with `--trust TYPE`", str(error))
+        raise pf.PathfairError(advice) from None
+
+
+def model_kinds(model: Any) -> dict[str, Kind]:
+    """A model's inputs keep the types they had when it was fitted, whatever a chunk of them looks like."""
+    return {name: "number" if name in model.numeric_inputs_ else "label" for name in model.inputs_}
+
+
+def novelties(model: Any, rows: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    """Each column with values that the model scores but never saw, and a sentence on them."""
+    for name, column in model.predictor_.columns.items():
+        cells = rows[name]
+        if isinstance(column, Quantity):
+            if not column.has_gaps and cells.isna().any():
+                yield name, f"is missing in row {cells.isna().idxmax():,}, and never was in the fit."
+        elif cells.isna().all():
+            yield name, f"is missing in all of rows {rows.index[0]:,} to {rows.index[-1]:,}."
+        elif new := [label for label in cells.dropna().unique() if column.code(label) > len(column.levels)]:
+            hint = suggest(str(new[0]), map(str, column.levels))
+            yield name, f"holds {listing(new)}, which the model has not seen.{hint}"
