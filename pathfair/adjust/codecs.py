@@ -80,7 +80,7 @@ def choice(options: dict[str, Any]) -> Codec:
 
 
 def record(build: Callable[..., Any], /, **keys: Codec | tuple[str, Codec]) -> Codec:
-    """An object as these keys. Where an attribute is not named as its key is, give its name before its codec."""
+    """An object as these keys. An attribute that is not named as its key is given as (name, codec)."""
     fields = [(key, *((key, spec) if isinstance(spec, Codec) else spec)) for key, spec in keys.items()]
     return Codec(
         lambda value: {key: codec.write(getattr(value, name)) for key, name, codec in fields},

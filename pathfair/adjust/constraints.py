@@ -15,7 +15,7 @@ MOST_CONSTRAINTS = 100
 
 @dataclass(frozen=True)
 class Constraint:
-    """`share` is the weighted share of all rows that are in the subgroup and the smaller of the two groups."""
+    """`share` is the weighted share of rows that are in the subgroup and in the smaller of its groups."""
 
     plan: Plan
     reference: Slot

@@ -30,7 +30,7 @@ def _by_partitions(method: Method) -> Method:
 
     @wraps(method)
     def score(self: Any, X: Any) -> Any:
-        if not is_dask_dataframe(X):
+        if not bool(is_dask_dataframe(X)):
             return method(self, X)
         no_rows = pd.DataFrame(columns=X.columns).astype(X.dtypes)
         return X.map_partitions(getattr(self, method.__name__), meta=method(self, no_rows))

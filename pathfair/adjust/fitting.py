@@ -123,7 +123,8 @@ def _labels(series: Series, name: str, positive: object) -> Outcome:
     if len(levels) != 2:
         raise DataError(
             f"Only binary classification is supported, but `{name}` has {len(levels):,} "
-            f"class{'es' * (len(levels) != 1)}: {listing(levels)}. For a continuous outcome, use `FairRegressor`."
+            f"class{'es' * (len(levels) != 1)}: {listing(levels)}. "
+            "For a continuous outcome, use `FairRegressor`."
         )
     position = 1 if positive is None else find(positive, levels, name, "positive label")
     return Outcome(1.0 * (codes == position), tuple(levels), levels[position])

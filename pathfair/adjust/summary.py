@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CURVE_POINTS = 11
+_MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Tradeoff(Printable):
 
 @dataclass(frozen=True, repr=False)
 class Summary(Printable):
-    """All figures are out of fold, on the training rows. `moved` is the mean, 95th percentile and largest move."""
+    """Out of fold, on the training rows. `moved` is the mean, 95th percentile and largest move."""
 
     outcome: str
     positive: Any
@@ -95,7 +96,8 @@ class Summary(Printable):
             f"Fair predictor of {target}, fitted on {self.rows:,} rows",
             f"Reads: {', '.join(self.inputs)}",
         ]
-        heading += [f"Ignores: {', '.join(self.ignored)}"] * bool(self.ignored)
+        more = f" and {len(self.ignored) - _MOST_LISTED:,} more" * (len(self.ignored) > _MOST_LISTED)
+        heading += [f"Ignores: {', '.join(self.ignored[:_MOST_LISTED])}{more}"] * bool(self.ignored)
         numbered = [(f"({position})", one) for position, one in enumerate(self.constraints, 1)]
         heading += [
             f"{mark} {one.label}{f', at most {one.bound:g}' * bool(one.bound)}" for mark, one in numbered
@@ -121,8 +123,10 @@ class Summary(Printable):
         ]
         mean, high, largest = map(number, self.moved)
         notes = [
-            f"Risk paid: {_spread(self.risk_paid)} in {self.tradeoff.loss}, on top of {number(self.risk_before)}.",
-            f"Predictions moved by {mean} on average; 95% by less than {high}, and none by more than {largest}.",
+            f"Risk paid: {_spread(self.risk_paid)} in {self.tradeoff.loss}, "
+            f"on top of {number(self.risk_before)}.",
+            f"Predictions moved by {mean} on average; 95% by less than {high}, "
+            f"and none by more than {largest}.",
             self.diagnostics.headline,
             *self.notes,
         ]
@@ -212,10 +216,16 @@ def _notes(training: Training, inputs: Sequence[str]) -> list[str]:
             )
         elif status is Status.IMMOVABLE:
             notes.append(
-                f"({position}) was left as it is: it is within noise of its target, and so is its gradient of zero."
+                f"({position}) was left as it is: it is within noise of its target, "
+                "and its gradient is within noise of zero."
             )
         elif status is Status.IMPLIED:
             notes.append(f"({position}) is implied by the constraints before it.")
+    for sensitive in dict.fromkeys(one.sensitive for one in training.constraints):
+        own = [one for one in training.constraints if one.sensitive == sensitive]
+        named = {group for one in own for group in (one.reference.value, one.group)}
+        if others := [group for group in training.study.groups(sensitive) if group not in named]:
+            notes.append(f"Not compared, so not constrained: {sensitive} = {listing(others)}.")
     if unread := [name for name in training.study.table.columns if name not in inputs]:
         notes.append(f"Needed to fit, but not to predict: {listing(unread)}.")
     return notes

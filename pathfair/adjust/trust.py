@@ -76,7 +76,7 @@ def _unknown(data: bytes, trusted: Iterable[str]) -> list[str]:
 
 
 def _check_trees(part: Any, width: int, seen: set[int]) -> None:
-    """Compiled code follows a tree's indices unchecked, so each must point down the tree and at a real column."""
+    """Compiled code follows a tree's indices unchecked, so each must point down it and at a real column."""
     if id(part) in seen:
         return
     seen.add(id(part))

@@ -44,7 +44,8 @@ def _to_pandas(data: Any, names: Iterable[str] | None) -> Any:
     if hasattr(data, "toarray"):
         raise DataError("A sparse matrix is not supported. Give a data frame: its labels need no encoding.")
     data = np.asarray(data) if hasattr(data, "__array__") else data
-    is_named = isinstance(data, Mapping) or getattr(getattr(data, "dtype", None), "names", None)
+    first = data[0] if isinstance(data, list) and data else data
+    is_named = isinstance(first, Mapping) or getattr(getattr(data, "dtype", None), "names", None)
     if not is_named and names is None:
         raise DataError(
             f"The data must be a data frame, not {type(data).__name__}. "
@@ -91,6 +92,8 @@ def factorize(series: Series) -> tuple[list[Any], Ints]:
             f"`{series.name}` holds values that are neither numbers nor labels: {error}"
         ) from error
     position = {level: index for index, level in enumerate(levels)}
+    # The bands of `pandas.cut` keep their order, but become text so that they can be saved.
+    levels = [str(level) if isinstance(level, pd.Interval) else level for level in levels]
     return levels, np.array([*(position[value] for value in values), -1], dtype=np.intp)[codes]
 
 
@@ -107,8 +110,8 @@ def _plain(value: Any) -> Any:
 def refuse(is_bad: NDArray[np.bool_], column: str, what: str) -> None:
     if count := int(is_bad.sum()):
         raise DataError(
-            f"`{column}` has {count:,} {what} value{'s' * (count > 1)}, the first in row {is_bad.argmax() + 1:,}. "
-            "No row is dropped for you: remove or fill them first."
+            f"`{column}` has {count:,} {what} value{'s' * (count > 1)}, the first in row "
+            f"{is_bad.argmax() + 1:,}. No row is dropped for you: remove or fill them first."
         )
 
 

@@ -27,7 +27,8 @@ def find(value: object, levels: Sequence[Any], column: str, role: str) -> int:
     """The position of a value among a column's levels."""
     if value in levels:
         return levels.index(value)
-    matches = [position for position, level in enumerate(levels) if spelling(level) == spelling(value)]
+    spellings = spelling(value), str(value)
+    matches = [position for position, level in enumerate(levels) if spelling(level) in spellings]
     if len(matches) != 1:
         raise DataError(
             f"The {role} `{value}` is not a value of `{column}`, which holds {listing(levels)}."

@@ -32,8 +32,8 @@ def audit(
 ) -> Estimate:
     """Estimate the effect on the output of a fitted model, or of a function of a data frame.
 
-    For a classifier that is its probability, and `.decisions` is the effect on its hard decisions. `X` needs no
-    outcome, and is best rows that the model was not fitted on. The options are those of `estimate`.
+    For a classifier that is its probability, and `.decisions` is the effect on its hard decisions. `X`
+    needs no outcome, and is best rows that the model was not fitted on. The options are those of `estimate`.
     """
     options = Options(regressor, classifier, nuisances, columns, cv, random_state, n_jobs)
     frame = as_frame(X, names, beside=[weights])

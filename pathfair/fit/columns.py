@@ -1,5 +1,6 @@
 """How one column of the user's data becomes numbers, the same way at fit and at predict time."""
 
+import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,8 @@ from pathfair.expression.frames import Floats, Ints, Series, factorize, refuse
 from pathfair.expression.levels import spelling
 
 MAX_INDICATORS = 64
-_MAX_NUMBERS_AS_TEXT = 20
+# Up to this many distinct values, or odd rows, raise no suspicion.
+_FEW = 20
 _ROWS_FOR_KNOTS = 20_000
 
 
@@ -37,7 +39,7 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Category:
-    """A column of labels, read as positions in `levels`. Then comes one for missing and one for new labels."""
+    """A column of labels, read as positions in `levels`. The next two are for missing and new labels."""
 
     name: str
     levels: tuple[Any, ...]
@@ -57,6 +59,12 @@ class Category:
                     f"`{self.name}` holds {listing(new)}, which the model was not fitted on. "
                     f"It knows {listing(self.levels)}."
                 )
+        elif (new_rows := np.sum(known[codes] > len(self.levels))) > max(_FEW, len(codes) / 2):
+            warnings.warn(
+                f"In {new_rows:,} of {len(codes):,} rows, `{self.name}` holds labels that the model was not "
+                f"fitted on. It knows {listing(self.levels)}.",
+                stacklevel=2,
+            )
         return known[codes]
 
     def code(self, value: Any) -> float:
@@ -78,7 +86,8 @@ def describe(series: Series, name: str, is_sensitive: bool) -> tuple[Column, Flo
         return _quantity(as_numbers(series, name), name)
     levels, codes = as_labels(series, name)
     if is_sensitive:
-        refuse(codes < 0, name, "missing")
+        refuse(np.array([*(spelling(level) == "" for level in levels), True])[codes], name, "missing")
+        _refuse_twins(levels, name)
     else:
         if series.dtype not in (nw.Categorical, nw.Enum) and _are_numbers(levels, name):
             return _quantity(as_numbers(series, name), name)
@@ -130,7 +139,7 @@ def _words(levels: list[Any]) -> list[Any]:
 
 def _are_numbers(levels: list[Any], name: str) -> bool:
     """Whole numbers in text may be codes, such as postcodes, so they stay labels. Many fractions do not."""
-    if len(levels) <= _MAX_NUMBERS_AS_TEXT or not any(isinstance(level, str) for level in levels):
+    if len(levels) <= _FEW or not any(isinstance(level, str) for level in levels):
         return all(isinstance(level, int | float) for level in levels)
     words = _words(levels)
     # A few words among many numbers are more likely a marker for missing values than labels.
@@ -142,9 +151,17 @@ def _are_numbers(levels: list[Any], name: str) -> bool:
     return not words and any(number % 1 > 0 for number in map(spelling, levels) if isinstance(number, float))
 
 
+def _refuse_twins(levels: list[Any], name: str) -> None:
+    """A group split by its spelling could be left half unconstrained."""
+    seen: dict[Hashable, Any] = {}
+    for level in levels:
+        if (twin := seen.setdefault(spelling(level), level)) is not level:
+            raise DataError(f"`{name}` holds both {twin!r} and {level!r}. Spell each group in one way.")
+
+
 def _refuse_identifiers(codes: Ints, name: str) -> None:
-    """Nothing is learnt from a label that is seen once, so such a column would only seem to be adjusted for."""
-    if (alone := int(np.sum(np.bincount(codes) == 1))) > max(_MAX_NUMBERS_AS_TEXT, len(codes) / 2):
+    """Nothing is learnt from a label seen once, so such a column would only seem to be adjusted for."""
+    if (alone := int(np.sum(np.bincount(codes) == 1))) > max(_FEW, len(codes) / 2):
         raise DataError(
             f"`{name}` is read as labels, and {alone:,} of its {len(codes):,} values appear only once. "
             "Convert it if it holds numbers or dates, merge its labels, or leave it out of the graph."

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 TOTAL = "total"
 _ORDER_MATTERS = (
-    "Each part is the change when its paths switch to the compared group after those above it have, so the parts "
-    "add up to the total. Where paths interact, a part depends on that order and differs from `estimate`'s."
+    "Each part is the change when its paths switch to the compared group after those above it have, so "
+    "the parts add up to the total. Where paths interact, a part depends on that order and differs from "
+    "`estimate`'s."
 )
 
 

@@ -87,8 +87,9 @@ class Diagnostics(Printable):
         if self.effective_rows is None:
             return "Overlap: no weights were needed."
         return (
-            f"Overlap: the most uneven weights are worth {self.effective_rows:,.0f} rows, {self.capped:,} were "
-            f"capped, and {self.unsupported:.1%} of the counterfactual population has few counterparts."
+            f"Overlap: the most uneven weights are worth {self.effective_rows:,.0f} rows, "
+            f"{self.capped:,} were capped, and {self.unsupported:.1%} of the counterfactual population has "
+            "few counterparts."
         )
 
     def plot(self) -> "Figure":

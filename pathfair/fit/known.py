@@ -1,6 +1,5 @@
 """A model that already exists: what it outputs, and which of the graph's variables it reads."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -33,7 +32,7 @@ class _Decision:
 
 @dataclass(frozen=True)
 class KnownModel:
-    """`output` is a prediction or the probability of `positive`, and `decision` a classifier's hard choice."""
+    """`output` is a prediction or the chance of `positive`, and `decision` a classifier's hard choice."""
 
     output: Model
     decision: Model | None
@@ -85,7 +84,7 @@ class KnownModel:
         size, some = np.abs(output).max(), slice(1 + len(rows) // 10)
         if np.abs(self.output(rows[some]) - output[some]).max() > 1e-4 * output.std() + 1e-6 * size:
             raise PathfairError(
-                "The model's output for a row is random or depends on the other rows, so it has no one effect."
+                "The model's output for a row is random or depends on other rows. It must be a function."
             )
 
         def is_same(other: Floats) -> bool:
@@ -99,38 +98,49 @@ class KnownModel:
         read = tuple(name for name in shown if nodes.get(name) in parents or matters(name))
         if unknown := [name for name in read if name not in nodes]:
             raise GraphError(
-                f"The model reads {listing(unknown)}, which the graph lacks, so the paths through it cannot be "
-                f"judged. Add it to the graph.{suggest(unknown[0], nodes)}"
+                f"The model reads {listing(unknown)}, which the graph lacks, so the paths through it "
+                f"cannot be judged. Add it to the graph.{suggest(unknown[0], nodes)}"
             )
-        inputs = sorted({nodes[name] for name in read})
-        if read and read != shown:
-            # A model may insist on columns that do not move it, and fail in any way without them.
+        narrow = self
+        for name in shown:
+            # A model may insist on a column that does not move it, and fail in any way without it.
             with suppress(Exception):
-                narrow, decision = (
-                    part and replace(part, features=Native(read)) for part in (self.output, self.decision)
-                )
-                if narrow and is_same(narrow(rows)):
-                    return KnownModel(narrow, decision, self.positive), inputs
-        return self, inputs
+                if name not in read and is_same((without := narrow._without(name)).output(rows)):
+                    narrow = without
+        return narrow, sorted({nodes[name] for name in read})
+
+    def _without(self, column: str) -> "KnownModel":
+        shown = self.output.features
+        assert isinstance(shown, Native)
+        features = replace(shown, names=tuple(name for name in shown.names if name != column))
+        decision = self.decision and replace(self.decision, features=features)
+        return KnownModel(replace(self.output, features=features), decision, self.positive)
+
+
+def _fitted_names(model: Any) -> list[Any] | None:
+    """Under the names that pathfair, scikit-learn, CatBoost, XGBoost and LightGBM give them."""
+    for attribute in ("inputs_", "feature_names_in_", "feature_names_", "feature_names", "feature_name"):
+        names = getattr(model, attribute, None)
+        if (names := names() if callable(names) else names) is not None:
+            made_up = [f"Column_{at}" for at in range(len(names) or 1)]
+            return None if list(names) == made_up else list(names)
+    return None
 
 
 def _features(model: Any, frame: Frame) -> Native:
     """The columns that the model was fitted on. A function is shown them all."""
-    names: Sequence[str] | None = getattr(model, "inputs_", getattr(model, "feature_names_in_", None))
-    if names is not None and list(names) != [f"Column_{at}" for at in range(len(names) or 1)]:
+    if (names := _fitted_names(model)) is not None:
         # LightGBM spells a space in a name as an underscore.
-        spelled = {name.replace(" ", "_"): name for name in frame.columns} | {
-            name: name for name in frame.columns
-        }
-        names = [spelled.get(name, str(name)) for name in names]
+        spelled = {name.replace(" ", "_"): name for name in frame.columns}
+        names = [name if name in frame.columns else spelled.get(name, name) for name in map(str, names)]
         require(frame, names)
         return Native(tuple(names))
     if not hasattr(model, "n_features_in_"):
         return Native(tuple(frame.columns))
     if model.n_features_in_ != len(frame.columns):
         raise DataError(
-            f"The model was fitted on {model.n_features_in_} unnamed columns, and the data has {len(frame.columns)}. "
-            "Give exactly its columns, in its order, or wrap it in a function that picks them."
+            f"The model was fitted on {model.n_features_in_} unnamed columns, and the data has "
+            f"{len(frame.columns)}. Give exactly its columns, in its order, or a function that picks them."
         )
     return Native(tuple(frame.columns), as_array=True)
 
@@ -141,6 +151,6 @@ def new_edges(question: Question) -> list[str]:
         return []
     edges = ", ".join(f"{name} → {question.outcome}" for name in question.added)
     return [
-        f"The model reads {listing(question.added)}, though the graph has no such edge into {question.outcome}. "
-        f"So {edges} was added, and the new paths were judged by the same patterns."
+        f"The model reads {listing(question.added)}, though the graph has no such edge into "
+        f"{question.outcome}. So {edges} was added, and the new paths were judged by the same patterns."
     ]

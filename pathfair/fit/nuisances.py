@@ -117,8 +117,8 @@ class _Chances(Function):
             chances = np.broadcast_to(np.column_stack([1 - chances, chances]), (len(inputs), 2))
         if chances.shape[1] != self.groups or (chances < 0).any() or not np.allclose(chances.sum(axis=1), 1):
             raise PathfairError(
-                f"A function for a group's chance must give {self.groups} probabilities that add up to 1 for each "
-                "row, in the groups' sorted order. With two groups, the second's is enough."
+                f"A function for a group's chance must give {self.groups} probabilities that add up to 1 "
+                "for each row, in the groups' sorted order. With two groups, the second's is enough."
             )
         return chances
 

@@ -182,8 +182,8 @@ class Study:
         is_sparse = len(levels) > 10 and np.median(counts) < FEWEST_IN_GROUP
         if len(levels) > MOST_GROUPS or (is_numeric and is_sparse):
             raise DataError(
-                f"`{name}` has {len(levels):,} distinct values, but a sensitive attribute must be a few groups "
-                f"(at most {MOST_GROUPS}), not continuous. Cut it into bands first."
+                f"`{name}` has {len(levels):,} distinct values, but a sensitive attribute must be a few "
+                f"groups (at most {MOST_GROUPS}), not continuous. Cut it into bands first."
             )
         base, others = find_groups(effect.reference, effect.comparison, levels, name)
         if small := [code for code in (base, *others) if counts[code] < FEWEST_IN_GROUP]:
@@ -192,6 +192,13 @@ class Study:
                 f"A group of `{name}` needs at least {FEWEST_IN_GROUP} rows to learn from, but {sizes}. "
                 "Merge it with another, or name the groups to compare in `reference` and `comparison`."
             )
+        for code in (base, *others):
+            weights = self.weights[self.table.values[name] == code]
+            if (worth := weights.sum() ** 2 / (weights @ weights)) < FEWEST_IN_GROUP / 2:
+                raise DataError(
+                    f"The weights are so uneven that the rows with `{name}` = `{levels[code]}` count as only "
+                    f"{worth:.1f}. Trim the largest weights."
+                )
         reference = levels[base]
         compared = {levels[code]: Slot(effect.sensitive, "s1", (reference, levels[code])) for code in others}
         return Slot(effect.sensitive, "s0", reference), compared

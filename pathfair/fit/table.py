@@ -10,6 +10,8 @@ import numpy as np
 from pathfair.expression.frames import Floats, Frame, Ints, require
 from pathfair.fit.columns import Column, describe
 
+_CATEGORICAL = (nw.Categorical, nw.Enum)
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -73,6 +75,8 @@ class Rows:
             nw.maybe_reset_index(frame[name][self.donors[name]]) for name in names if name in self.donors
         ]
         if borrowed or constants:
-            fixed = [nw.lit(value).alias(name) for name, value in constants.items()]
+            # Some learners read labels only from a categorical column.
+            kinds = {name: nw.Categorical for name, kind in frame.schema.items() if kind in _CATEGORICAL}
+            fixed = [nw.lit(value, kinds.get(name)).alias(name) for name, value in constants.items()]
             taken = taken.with_columns(*borrowed, *fixed).select(names)
         return taken.to_native()

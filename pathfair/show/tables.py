@@ -74,14 +74,9 @@ class Printable:
 
 
 def number(value: object) -> str:
-    """A table's cell: four decimals, one for a large number, and an exponent for a small one."""
+    """A table's cell: four decimals, fewer for a large number, and an exponent for a small one."""
     if isinstance(value, float):
         size = abs(value)
-        return (
-            f"{value:z,.4f}"
-            if size < 1e-12 or 1e-4 <= size < 100
-            else f"{value:,.1f}"
-            if size >= 100
-            else f"{value:.1e}"
-        )
+        decimals = 4 if size < 100 else 1 if size < 10_000 else 0
+        return f"{value:.1e}" if 1e-12 <= size < 1e-4 else f"{value:z,.{decimals}f}"
     return "" if value is None else f"{value:,}" if type(value) is int else str(value)

@@ -157,6 +157,12 @@ def test_several_constraints_hold_at_once(name, labels):
     assert model.gradient(truth.sample(5, 0)).shape == (5, 2)
 
 
+def test_a_group_that_is_left_out_is_named():
+    assert (
+        "Not compared, so not constrained: S = `c`." in fair(MODELS["three-groups"], rows=500).summary().notes
+    )
+
+
 def test_opposite_paths_cannot_cancel_and_a_redundant_constraint_does_no_harm():
     equations = DIRECT.equations | {"Y": lambda S, X, M1: 0.6 * S - M1 + X}
     truth = Model(equations, ({"unfair": (("S", "Y"),)}, {"unfair": (("M1",),)}))
@@ -248,6 +254,11 @@ def test_a_frozen_pipeline_or_function_is_not_asked_for_columns_that_it_ignores(
         model = pf.FairRegressor(truth.effect, own, **LINEAR).fit(data)
         np.testing.assert_array_equal(model.predict(data.drop(columns=["Y", "id"])), model.predict(data))
         assert model.summary().ignored == ("id",)
+
+
+def test_a_frozen_function_keeps_a_column_that_it_insists_on():
+    model = pf.FairRegressor(PAPER.effect, lambda rows: rows.X + rows.S * rows.rate, **LINEAR)
+    assert model.fit(PAPER.sample(300, 0).assign(rate=2, id=range(300))).inputs_ == ["X", "S", "rate"]
 
 
 def test_pipelines_and_learners_without_weights_are_learners_too():

@@ -32,7 +32,7 @@ def classifier(**options):
 
 
 class WithGroups:
-    """The common checks bring a few unnamed rows and no groups. This puts copies of each row in both groups."""
+    """The common checks bring a few unnamed rows and no groups, so each row is copied into both groups."""
 
     def fit(self, X, y, sample_weight=None):
         names = [str(at) for at in range(np.shape(X if hasattr(X, "shape") else np.asarray(X))[-1])]
@@ -68,7 +68,7 @@ CANNOT_APPLY = {
     "check_fit2d_predict1d": _BY_NAME,
     "check_complex_data": "Complex numbers are refused, in words that name the column.",
     "check_supervised_y_2d": "A y of one column is taken as it is, with no warning.",
-    "check_sample_weight_equivalence_on_dense_data": "Copies of a row fall in different folds, and a weight in one.",
+    "check_sample_weight_equivalence_on_dense_data": "Copies of a row fall in different folds.",
 }
 _EFFECT = pf.Effect(pf.Graph("{X S} -> Y"), "S", "Y")
 

@@ -62,6 +62,12 @@ def test_a_model_fitted_on_an_array_takes_the_columns_in_order(model):
         pf.audit(TRUTH.effect, model, DATA)
 
 
+def test_a_bare_booster_gets_its_columns_in_its_own_order():
+    model = LGBMRegressor(n_estimators=10, verbose=-1, n_jobs=1).fit(X, DATA.Y)
+    result = pf.audit(TRUTH.effect, model.booster_, DATA.iloc[:, ::-1], **LINEAR)
+    assert result.value == pytest.approx(pf.audit(TRUTH.effect, model, X, **LINEAR).value)
+
+
 def test_lightgbm_with_categories_and_spaces_in_names():
     truth = MODELS["strings-binary"]
 

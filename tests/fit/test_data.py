@@ -60,6 +60,7 @@ FORMS = {
     ),
     "arrow table": lambda: pa.Table.from_pandas(DATA),
     "dict": lambda: DATA.to_dict("list"),
+    "list of dicts": lambda: DATA.to_dict("records"),
     "records": lambda: DATA.to_records(index=False),
 }
 
@@ -99,6 +100,15 @@ def test_booleans_and_small_numbers_are_labels_too(entry, kind):
     np.testing.assert_allclose(ENTRIES[entry](data, effect), expected(entry))
 
 
+def test_bands_keep_their_order_and_can_be_saved(tmp_path):
+    data = DATA.assign(S=pd.cut(np.where(DATA.S == "male", 12, 7), [5, 10, 15]))
+    effect = TRUTH.effect.replace(reference=None, comparison=None)
+    fair(data, effect).save(tmp_path / "model")
+    np.testing.assert_allclose(pf.load(tmp_path / "model").predict_proba(data), expected("fit"))
+    result = pf.estimate(effect.replace(comparison=pd.Interval(10, 15)), data, **LINEAR)
+    assert (result.reference, result.value) == ("(5, 10]", pytest.approx(expected("estimate")))
+
+
 def first(rows, name, value):
     return DATA.assign(**{name: DATA[name].mask(DATA.index < rows, value)})
 
@@ -110,6 +120,8 @@ FAULTS = {
     "`age` has 2 infinite values": lambda: first(2, "age", np.inf),
     "`S` has 600 distinct values.*continuous": lambda: DATA.assign(S=DATA.age),
     "`male` has 3": lambda: DATA.assign(S=np.where(DATA.index < 3, "male", "female")),
+    "`S` has 4 missing values": lambda: first(4, "S", " "),
+    "both 'male' and 'male '": lambda: first(50, "S", "male "),
     "no second group": lambda: DATA.assign(S="female"),
     "`male` is not a value of `S`": lambda: DATA.assign(S=DATA.S.str[0]),
     "no rows": lambda: DATA[:0],
@@ -156,6 +168,7 @@ def test_a_fault_in_the_outcome_is_named(entry, outcome, message):
         (first(2, "age", np.nan).age, "2 missing"),
         (np.ones(5), "600 rows"),
         (np.zeros(600), "zero"),
+        (np.where(DATA.index < 2, 1e6, 1), "so uneven"),
         ("job", "`job` must be numbers"),
         ("wieght", "no column"),
         (1.0 * (DATA.S == "female"), "`male` has 0"),
@@ -248,6 +261,8 @@ def test_encodings_do_not_drift_between_fit_and_predict():
     with_new = model.predict_proba(first(1, "job", "pilot"))
     np.testing.assert_allclose(with_new[1:], whole[1:])
     assert 0 < with_new[0, 1] < 1
+    with pytest.warns(UserWarning, match="600 of 600 rows, `job` holds labels"):
+        model.predict_proba(DATA.assign(job=DATA.job.str.upper()))
     assert model.predict_proba(DATA[:0]).shape == (0, 2)
 
 

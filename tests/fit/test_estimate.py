@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMClassifier
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
@@ -202,6 +203,16 @@ def test_a_pipeline_picks_columns_by_name():
     result = pf.estimate(truth.effect, data, **LINEAR | pipelines)
     assert_near(result, truth.effect_on_outcome(), 0.04)
     assert result.value == pytest.approx(pf.estimate(truth.effect, data, **LINEAR).value, abs=0.005)
+
+
+def test_a_pipeline_keeps_its_categorical_columns():
+    truth = MODELS["strings-binary"]
+    data = truth.sample(2_000, 0).astype(dict.fromkeys(["S", "job", "region"], "category"))
+    picks = make_column_transformer(("passthrough", ["S", "job", "region", "age"])).set_output(
+        transform="pandas"
+    )
+    classifier = make_pipeline(picks, LGBMClassifier(n_estimators=20, num_leaves=6, verbose=-1, n_jobs=1))
+    assert_near(pf.estimate(truth.effect, data, classifier=classifier, cv=2), truth.effect_on_outcome(), 0.03)
 
 
 def test_results_repeat_unless_the_seed_changes():
