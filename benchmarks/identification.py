@@ -20,6 +20,8 @@ from benchmarks import print_table
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 TIME_LIMIT = 300
+# The tools take turns, and each graph counts its best time, so that a busy spell hits no tool alone.
+ROUNDS = 3
 # In a deep graph no edge spans more places than this, so nearly every node is an ancestor of the outcome.
 DEEP_SPAN = 8
 # No LaTeX command contains a name of this form, and no printer has a reason to break one up.
@@ -111,9 +113,11 @@ def race(run, title, job, peers, batches):
         return [*(f"{1000 * times[tool]:.2f}" for tool in tools), *ratios]
 
     for name, graphs in batches.items():
-        runs = {tool: run(tool, job, graphs) for tool in tools}
-        verdicts = zip(*([output is None for output in runs[tool]["outputs"]] for tool in tools), strict=True)
-        all_times.append({tool: geometric_mean(runs[tool]["seconds"]) for tool in tools})
+        rounds = [{tool: run(tool, job, graphs) for tool in tools} for _ in range(ROUNDS)]
+        outputs = (rounds[0][tool]["outputs"] for tool in tools)
+        verdicts = zip(*([output is None for output in each] for each in outputs), strict=True)
+        seconds = {tool: zip(*(runs[tool]["seconds"] for runs in rounds), strict=True) for tool in tools}
+        all_times.append({tool: geometric_mean(map(min, seconds[tool])) for tool in tools})
         rows.append([name, len(graphs), *cells(all_times[-1]), sum(len(set(each)) > 1 for each in verdicts)])
     overall = {tool: geometric_mean(times[tool] for times in all_times) for tool in tools}
     header = [*(f"{tool}, ms" for tool in tools), *(f"{peer} / pathfair (from text)" for peer in peers)]
@@ -130,7 +134,7 @@ def batches(sizes, count, keep=list):
 def speed(run):
     keep = partial(identified, run)
     race(run, "The verdict", "verdict", ["antecedent"], batches([100, 300, 1000], 20))
-    race(run, "The formula as LaTeX", "formula", ["pyAgrum"], batches([100, 300], 8, keep))
+    race(run, "The formula as LaTeX", "formula", ["pyAgrum"], batches([100, 300], 20, keep))
     peers = ["antecedent", "pyAgrum", "causaleffect", "y0"]
     race(
         run, "The formula, small graphs (antecedent prints none)", "formula", peers, batches([10], 100, keep)

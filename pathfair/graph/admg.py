@@ -46,12 +46,14 @@ class Admg:
 
     parents: Neighbours
     groups: Sequence[Sequence[str]]
+    # The inverse of `parents`, if it is already at hand.
+    known_children: Neighbours | None = None
 
     @classmethod
     def project(cls, graph: Graph) -> "Admg":
         hidden = set(graph.hidden)
         if not hidden:
-            return cls(graph.parents, graph.bidirected)
+            return cls(graph.parents, graph.bidirected, graph.children)
         ends = partial(observed_ends, hidden=hidden)
         parents = {
             node: ends(tails, graph.parents) for node, tails in graph.parents.items() if node not in hidden
@@ -67,6 +69,8 @@ class Admg:
 
     @cached_property
     def children(self) -> Neighbours:
+        if self.known_children is not None:
+            return self.known_children
         children: dict[str, list[str]] = {node: [] for node in self.parents}
         for node, tails in self.parents.items():
             for tail in tails:
