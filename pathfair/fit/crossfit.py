@@ -11,8 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.parallel import Parallel, delayed
 
 from pathfair.expression.frames import Floats, Ints
-from pathfair.fit.defaults import Recipe, Split, choose
+from pathfair.fit.defaults import Recipe
 from pathfair.fit.models import Model, Sample, constant, fit_learner, log_odds
+from pathfair.fit.race import Split, choose
 from pathfair.fit.table import Rows
 
 _FEWEST_ROWS = 10
@@ -81,7 +82,9 @@ class Folds:
         if learner is None:
             parts = folds if self.count > 1 else np.arange(len(sample)) % 5
             splits = [(sample[parts != part], sample[parts == part]) for part in np.unique(parts)]
-            recipe, done = choose(splits, self.seed) if _can_compare(splits) else (Recipe("plain"), [])
+            recipe, done = (
+                choose(splits, self.seed, self.n_jobs) if _can_compare(splits) else (Recipe("plain"), [])
+            )
             fit, done = recipe.fit, done if len(splits) == self.count else []
         models = Parallel(self.n_jobs)(delayed(fit)(train, self.seed) for train in trains[len(done) :])
         return Fitted([*done, *models], self.of_row)

@@ -1,7 +1,7 @@
-"""The default learner: a linear model, splines or boosted trees, whichever does best on held-out rows."""
+"""The default learners: a linear model, splines and boosted trees."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,17 +15,11 @@ from pathfair.expression.frames import Floats
 from pathfair.fit.features import Style
 from pathfair.fit.models import Model, Sample
 
-# Rows to train on, and rows held out.
-Split = tuple[Sample, Sample]
-
-_ROWS_TO_CHOOSE, _ROWS_TO_JUDGE = 30_000, 2_000
-# A model with few parameters gains nothing from more rows than this.
-_ROWS_FOR_LINEAR = 100_000
-_ROWS_FOR_TREES = 120
+# These models gain next to nothing from more rows.
+_ROWS_FOR_LINEAR, _ROWS_FOR_TREES = 100_000, 300_000
+_FEWEST_FOR_TREES = 120
 # The cost of a linear model grows with the square of its features, and starts to tell at this many.
 _WIDE = 160
-# A richer model must win by this many standard errors.
-_MARGIN = 1.0
 _BINS, _ROWS_IN_LEAF = 255, 20
 
 
@@ -36,10 +30,9 @@ class Recipe:
 
     def fit(self, sample: Sample, seed: int, check: Sample | None = None) -> Model:
         """Boosting stops early on `check`, if that is given."""
-        if self.style != "compact":
-            width = _width(sample, self.style)
-            sample = _thinned(sample, _ROWS_FOR_LINEAR * _WIDE // max(width, _WIDE))
-        sample = sample.in_rows()
+        width = _width(sample, self.style)
+        most = _ROWS_FOR_TREES if self.style == "compact" else _ROWS_FOR_LINEAR * _WIDE // max(width, _WIDE)
+        sample = thinned(sample, most).in_rows()
         design, scored = sample.design(self.style)
         cells, examples = _collapsed(sample, scored.values())
         inputs = design.encode(cells.rows, {name: scores[examples] for name, scores in scored.items()})
@@ -63,6 +56,13 @@ class Recipe:
             learner.fit(inputs, cells.target, **arguments)
         return Model(design, learner, 1 if sample.is_binary else None)
 
+    def after(self, model: Model, rows_tried: int, rows: int) -> "Recipe":
+        """The recipe for more rows, with the number of trees that a trial found."""
+        if self.style != "compact":
+            return self
+        growth = (min(rows, _ROWS_FOR_TREES) / rows_tried) ** 0.25
+        return replace(self, trees=round(model.learner.n_iter_ * growth))
+
     def _booster(self, sample: Sample, cells: int, seed: int, stops_early: bool) -> Any:
         kind = HistGradientBoostingClassifier if sample.is_binary else HistGradientBoostingRegressor
         return kind(
@@ -78,52 +78,21 @@ class Recipe:
         )
 
 
-class _Trial:
-    """A recipe, tried on one split after another as far as is needed."""
-
-    def __init__(self, style: Style, splits: Sequence[Split], seed: int) -> None:
-        self.recipe, self.models = Recipe(style), list[Model]()
-        self._splits, self._seed, self._losses = splits, seed, list[Floats]()
-
-    def losses(self, count: int) -> Floats:
-        for train, check in self._splits[len(self.models) : count]:
-            trial, check = _thinned(train, _ROWS_TO_CHOOSE), _thinned(check, _ROWS_TO_CHOOSE)
-            model = self.recipe.fit(trial, self._seed, None if self.models else check)
-            if self.recipe.style == "compact" and not self.models:
-                trees = round(model.learner.n_iter_ * (len(train) / len(trial)) ** 0.25)
-                self.recipe = Recipe("compact", trees)
-            self.models.append(model)
-            self._losses.append(check.weights * check.losses(model(check.rows)))
-        return np.concatenate(self._losses[:count])
-
-    def beats(self, other: "_Trial") -> bool:
-        for count in range(1, len(self._splits) + 1):
-            gains = other.losses(count) - self.losses(count)
-            lead = gains.mean() / (gains.std() / np.sqrt(len(gains)) or np.inf)
-            if not -_MARGIN < lead < 3 * _MARGIN or len(gains) >= _ROWS_TO_JUDGE:
-                break
-        return bool(lead > _MARGIN)
-
-
-def choose(splits: Sequence[Split], seed: int) -> tuple[Recipe, list[Model]]:
-    """The best recipe, and its models for the first few splits if those were fitted on all their rows."""
-    train, check = splits[0]
-    best = _Trial("plain", splits, seed)
+def recipes(train: Sample, check: Sample) -> list[Recipe]:
+    """Those that are worth trying, from the simplest."""
     is_worth_trying: dict[Style, bool] = {
+        "plain": True,
         "smooth": _width(train, "smooth") <= 2 * _WIDE,
-        "compact": len(train) >= _ROWS_FOR_TREES and bool(np.ptp(check.target)),
+        "compact": len(train) >= _FEWEST_FOR_TREES and bool(np.ptp(check.target)),
     }
-    for style in filter(is_worth_trying.get, is_worth_trying):
-        if (rival := _Trial(style, splits, seed)).beats(best):
-            best = rival
-    return best.recipe, best.models if len(train) <= _ROWS_TO_CHOOSE else []
+    return [Recipe(style) for style, is_worth_it in is_worth_trying.items() if is_worth_it]
 
 
 def _width(sample: Sample, style: Style) -> int:
     return int(sample[:1].design(style)[0].read(sample.rows[:1]).shape[1])
 
 
-def _thinned(sample: Sample, most: int) -> Sample:
+def thinned(sample: Sample, most: int) -> Sample:
     """About `most` rows at random. A rare class stays whole, with its weights scaled down to match."""
     if len(sample) <= most:
         return sample
