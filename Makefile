@@ -23,6 +23,7 @@ bench: .venv/.dev $(PEERS)/.installed
 	$(BIN)/python -m benchmarks.identification $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.fitting $(PEERS)/bin/python $(DATA)
 	$(if $(DATA),$(BIN)/python -m benchmarks.real_data $(DATA))
+	$(if $(DATA),$(BIN)/python -m benchmarks.commands $(DATA))
 	$(BIN)/python -m benchmarks.agreement
 	$(BIN)/python -m benchmarks.removal
 	$(BIN)/python -m benchmarks.coverage

@@ -16,9 +16,8 @@ from itertools import pairwise, product
 from statistics import geometric_mean
 from string import ascii_lowercase
 
-from benchmarks import print_table
+from benchmarks import ONE_THREAD, print_table
 
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 TIME_LIMIT = 300
 # The tools take turns, and each graph counts its best time, so that a busy spell hits no tool alone.
 ROUNDS = 3
@@ -185,7 +184,7 @@ def scaling(run):
 def main():
     sections = {section.__name__: section for section in (speed, length, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("python", nargs="?", default=".venv-peers/bin/python", help="the peers' Python")
+    parser.add_argument("python", nargs="?", default=".venv/peers/bin/python", help="the peers' Python")
     parser.add_argument("--only", choices=sections, help="run one section")
     arguments = parser.parse_args()
     for name in [arguments.only] if arguments.only else sections:

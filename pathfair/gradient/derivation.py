@@ -42,15 +42,11 @@ class Derivation:
 
 def derive(question: Question) -> Derivation:
     """Differentiate an identified effect, and project each term on the tangent space of its own variables."""
-    effect, sensitive = question.effect, question.sensitive
-    if not question.paths.count("unfair"):
+    sensitive = question.sensitive
+    if not question.has_unfair_path:
         return Derivation(NOTHING, NOTHING, True, [])
     iterated = Iterated(question, sparse_steps(Ordering(question)))
-    levels = (
-        Slot(sensitive, "s0", effect.reference),
-        Slot(sensitive, "s1", (effect.reference, effect.comparison)),
-    )
-    derivative = Derivative(iterated.contrast(*levels), sensitive)
+    derivative = Derivative(iterated.contrast(*question.levels), sensitive)
     spaces = {
         node: rows([*step.nodes[::-1], *(name for name in (sensitive, *step.given) if name in step.causes)])
         for node, step in iterated.origins.items()

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import pathfair as pf
-from pathfair.expression.nodes import Slot
 from pathfair.gradient.differentiate import Derivative
 from pathfair.gradient.iterated import Iterated
 from pathfair.gradient.steps import robust_steps
@@ -20,8 +19,7 @@ from tests.truth.queries import FAMILIES, draw
 def fitted_form(effect):
     question = Question.on_outcome(effect)
     iterated = Iterated(question, robust_steps(Ordering(question)), for_fitting=True)
-    levels = Slot("S", "s0", effect.reference), Slot("S", "s1", (effect.reference, effect.comparison))
-    return iterated.contrast(*levels)
+    return iterated.contrast(*question.levels)
 
 
 @pytest.mark.parametrize("seed", range(15))
