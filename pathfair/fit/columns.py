@@ -89,7 +89,7 @@ def describe(series: Series, name: str, is_sensitive: bool) -> tuple[Column, Flo
         refuse(np.array([*(spelling(level) == "" for level in levels), True])[codes], name, "missing")
         _refuse_twins(levels, name)
     else:
-        if series.dtype not in (nw.Categorical, nw.Enum) and _are_numbers(levels, name):
+        if not levels or (series.dtype not in (nw.Categorical, nw.Enum) and _are_numbers(levels, name)):
             return _quantity(as_numbers(series, name), name)
         _refuse_identifiers(codes[codes >= 0], name)
     codes = np.where(codes < 0, len(levels), codes)

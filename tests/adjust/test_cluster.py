@@ -9,6 +9,7 @@ from distributed import Client, LocalCluster, get_task_stream
 
 import pathfair as pf
 from tests.truth.models import MODELS
+from tests.truth.near import LINEAR
 
 TRUTH = MODELS["strings-binary"]
 DATA = TRUTH.sample(1_500, 0)
@@ -31,13 +32,20 @@ def serial():
     return pf.FairClassifier(TRUTH.effect, cv=3).fit(DATA)
 
 
-def test_fits_run_on_a_worker(client, serial):
+@pytest.mark.parametrize("learners", [{}, LINEAR], ids=["defaults", "linear"])
+def test_fits_run_on_a_worker(client, learners):
+    def run(n_jobs):
+        model = pf.FairClassifier(TRUTH.effect, n_jobs=n_jobs, **learners).fit(DATA)
+        return [
+            pf.estimate(TRUTH.effect, DATA, n_jobs=n_jobs, **learners).value,
+            *model.explain(DATA).prediction,
+        ]
+
     with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
-        model = pf.FairClassifier(TRUTH.effect, cv=3, n_jobs=-1).fit(DATA)
-        result = pf.estimate(TRUTH.effect, DATA, cv=3, n_jobs=-1)
-    assert len(stream.data) >= 4
-    np.testing.assert_allclose(model.predict_proba(DATA), serial.predict_proba(DATA), rtol=1e-9)
-    assert result.value == pytest.approx(pf.estimate(TRUTH.effect, DATA, cv=3).value, rel=1e-9)
+        found = run(n_jobs=-1)
+    np.testing.assert_allclose(found, run(n_jobs=None), rtol=1e-9)
+    # Each call fits at least three nuisances, and each of those sends at least one task.
+    assert len(stream.data) >= 6
 
 
 def test_a_dask_frame_is_scored_by_partitions(client, serial):

@@ -133,6 +133,7 @@ FAULTS = {
     "`region` holds values that are neither": lambda: DATA.assign(region=DATA.region.map(list)),
     "`age` holds values that are neither": lambda: DATA.assign(age=DATA.age * 1j),
     "`age` is read as labels, and 600 of": lambda: DATA.assign(age=DATA.age.map("${}".format)),
+    "All 600 values of `job` are missing": lambda: DATA.assign(job=pd.Categorical([None] * 600)),
     "All 600 values of `age` are missing": lambda: DATA.assign(age=np.nan),
     "collect": lambda: pl.from_pandas(DATA).lazy(),
 }
