@@ -9,6 +9,8 @@ from pathfair.cli import options
 from pathfair.cli.console import echo, echo_json
 from pathfair.cli.options import Options
 from pathfair.cli.questions import as_options, check_roles, read_graph
+from pathfair.graph.effect import read_roles
+from pathfair.graph.paths import Paths
 from pathfair.identification.reasons import number
 
 
@@ -37,21 +39,25 @@ def command(graph: str, roles: Options, most: int, form: str) -> None:
     """
     declared = read_graph(graph)
     check_roles(declared, roles)
-    groups = [
-        {
-            "route": group.route,
-            "unfair": group.unfair,
-            "options": as_options(group),
-            "count": group.paths.count("unfair"),
-            "examples": list(islice(group.paths.examples("unfair"), most)),
-        }
-        for group in pf.path_groups(declared, **roles)
-    ]
-    ends = {role: roles.get(role) or getattr(declared.marks, role)[0] for role in ("sensitive", "outcome")}
+    sensitive, outcome = read_roles(declared, roles.get("sensitive"), roles.get("outcome"))
+    # One walk of the graph serves every group.
+    paths = Paths(declared, sensitive, outcome, None, None)
+    groups = [_describe(group, paths, most) for group in pf.path_groups(declared, sensitive, outcome)]
     if form == "json":
-        echo_json(ends | {"groups": groups})
+        echo_json({"sensitive": sensitive, "outcome": outcome, "groups": groups})
     else:
-        echo(_text(groups, **ends))
+        echo(_text(groups, sensitive, outcome))
+
+
+def _describe(group: pf.Effect, paths: Paths, most: int) -> Options:
+    children = [child for _, child in group.unfair or ()]
+    return {
+        "route": group.route,
+        "unfair": group.unfair,
+        "options": as_options(group),
+        "count": paths.count("unfair", children),
+        "examples": list(islice(paths.examples("unfair", children), most)),
+    }
 
 
 def _text(groups: list[Options], sensitive: str, outcome: str) -> str:

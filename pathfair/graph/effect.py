@@ -1,10 +1,13 @@
 """The question: which effect of which attribute on which outcome."""
 
+import warnings
 from collections.abc import Hashable, Sequence
+from math import isnan
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from pathfair.errors import GraphError, listing
+from pathfair.graph.admg import reach
 from pathfair.graph.graph import Graph
 from pathfair.graph.paths import Paths
 from pathfair.graph.patterns import Pattern, Patterns, known_node, read_patterns, show
@@ -48,14 +51,19 @@ class Effect:
         comparison: Hashable | Sequence[Hashable] = None,
         positive: Hashable = None,
     ) -> None:
-        if not isinstance(graph, Graph):
-            raise GraphError(f"Expected a Graph, not {type(graph).__name__}. Wrap it: `Graph(...)`.")
-        sensitive = _role(graph, sensitive, graph.marks.sensitive, "sensitive attribute")
-        outcome = _role(graph, outcome, graph.marks.outcome, "outcome")
-        if sensitive == outcome:
-            raise GraphError(f"`{outcome}` cannot be both the sensitive attribute and the outcome.")
+        sensitive, outcome = read_roles(graph, sensitive, outcome)
         if unfair is None and graph.marks.unfair:
-            unfair = list(graph.marks.unfair)
+            unfair = _marked_unfair(graph, sensitive, outcome)
+        for role, given in ("unfair", unfair), ("fair", fair):
+            if isinstance(given, list) and [str(name) for name in given[:1] + given[-1:]] == [
+                sensitive,
+                outcome,
+            ]:
+                warnings.warn(
+                    f"A list holds several patterns, and every path matches `{sensitive}`. "
+                    f"For one path, write {role}={tuple(given)!r}.",
+                    stacklevel=2,
+                )
         patterns = read_patterns(graph, unfair, "unfair"), read_patterns(graph, fair, "fair")
         paths = Paths(graph, sensitive, outcome, *patterns)
         for role, listed in zip(("unfair", "fair"), patterns, strict=True):
@@ -75,7 +83,8 @@ class Effect:
     @property
     def route(self) -> str:
         """The unfair paths in words."""
-        route = _name_patterns(self.unfair) if self.unfair else "all paths"
+        is_total = not self.unfair or self.unfair == ((self.sensitive,),)
+        route = "all paths" if is_total else _name_patterns(self.unfair or ())
         return f"{route} except {_name_patterns(self.fair)}" if self.fair else route
 
     def draw(self, path: str | PathLike[str] | None = None) -> "Drawing":
@@ -115,6 +124,25 @@ class Effect:
         return f"<{self}>"
 
 
+def read_roles(graph: Graph, sensitive: str | None, outcome: str | None) -> tuple[str, str]:
+    """The sensitive attribute and the outcome, as given or else as marked."""
+    if not isinstance(graph, Graph):
+        raise GraphError(f"Expected a Graph, not {type(graph).__name__}. Wrap it: `Graph(...)`.")
+    sensitive = _role(graph, sensitive, graph.marks.sensitive, "sensitive attribute")
+    outcome = _role(graph, outcome, graph.marks.outcome, "outcome")
+    if sensitive == outcome:
+        raise GraphError(f"`{outcome}` cannot be both the sensitive attribute and the outcome.")
+    return sensitive, outcome
+
+
+def _marked_unfair(graph: Graph, sensitive: str, outcome: str) -> list[Pattern]:
+    """The marked edges, less those that only concern another marked attribute or outcome."""
+    marks, own = graph.marks, Paths(graph, sensitive, outcome, None, None).nodes
+    asked = reach(marks.sensitive, graph.children) & reach(marks.outcome or [outcome], graph.parents)
+    kept = [edge for edge in marks.unfair if own.issuperset(edge) or not asked.issuperset(edge)]
+    return [*(kept or marks.unfair)]
+
+
 def _role(graph: Graph, name: str | None, marked: Sequence[str], role: str) -> str:
     if name is None:
         if not marked:
@@ -129,14 +157,23 @@ def _role(graph: Graph, name: str | None, marked: Sequence[str], role: str) -> s
 
 
 def _levels(reference: object, comparison: object, positive: object) -> tuple[object, object, object]:
-    if isinstance(comparison, list | tuple):
-        comparison = tuple(dict.fromkeys(comparison))
-        if not comparison:
-            raise GraphError("`comparison` is empty. Give at least one group, or leave it out.")
-    for role, value in {"reference": reference, "comparison": comparison, "positive": positive}.items():
-        if not isinstance(value, Hashable):
-            raise GraphError(f"`{role}` must be a value in the data, not a {type(value).__name__}.")
-    if reference is not None and reference in (comparison if isinstance(comparison, tuple) else [comparison]):
+    groups = comparison if isinstance(comparison, list | tuple) else [comparison]
+    for role, value in [
+        ("reference", reference),
+        *(("comparison", it) for it in groups),
+        ("positive", positive),
+    ]:
+        try:
+            hash(value)
+        except TypeError:
+            raise GraphError(f"`{role}` must be a value in the data, not a {type(value).__name__}.") from None
+        if isinstance(value, float) and isnan(value):
+            raise GraphError(f"`{role}` must be a value in the data, and NaN is a missing one.")
+    if not groups:
+        raise GraphError("`comparison` is empty. Give at least one group, or leave it out.")
+    if groups is comparison:
+        comparison = tuple(dict.fromkeys(groups))
+    if reference is not None and reference in groups:
         raise GraphError(f"`{reference}` cannot be both the reference and the comparison.")
     return reference, comparison, positive
 

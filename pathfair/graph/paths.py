@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from pathfair.errors import GraphError
+from pathfair.errors import GraphError, listing
 from pathfair.graph.admg import reach
 from pathfair.graph.graph import Graph
 from pathfair.graph.patterns import Matcher, Pattern, show
@@ -19,6 +19,12 @@ LABELS: tuple[Label, Label] = ("unfair", "fair")
 
 # A node, the automaton's state, and whether the last observed node may lead straight to the outcome.
 Stop = tuple[str, Matcher.State, bool]
+
+
+def _side(label: Label) -> int:
+    if label not in LABELS:
+        raise GraphError(f"A path's label is one of {listing(LABELS)}, not `{label}`.")
+    return LABELS.index(label)
 
 
 class Paths:
@@ -59,15 +65,12 @@ class Paths:
 
     def count(self, label: Label | None = None, first: Collection[str] | None = None) -> int:
         """How many paths have this label and, if given, leave the sensitive attribute for one of `first`."""
-        return sum(
-            self._counts[stop][LABELS.index(kind)]
-            for stop in self._first_stops(first)
-            for kind in ([label] if label else LABELS)
-        )
+        sides = [_side(label)] if label else range(len(LABELS))
+        return sum(self._counts[stop][side] for stop in self._first_stops(first) for side in sides)
 
     def examples(self, label: Label, first: Collection[str] | None = None) -> Iterator[Pattern]:
         """The paths that `count` counts, one at a time, direct steps first and then by name."""
-        side = LABELS.index(label)
+        side = _side(label)
         path = [self.sensitive]
         pending = [(1, stop) for stop in self._by_name(self._first_stops(first))]
         while pending:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from pathfair.errors import GraphError
 from pathfair.expression.nodes import Expression
-from pathfair.graph.effect import Effect
+from pathfair.graph.effect import Effect, read_roles
 from pathfair.graph.graph import Graph
+from pathfair.graph.paths import Paths
 from pathfair.graph.question import Question
 from pathfair.identification import formula
 from pathfair.identification.obstruction import find_obstruction, require_identified
@@ -150,10 +151,10 @@ def path_groups(graph: Graph, sensitive: str | None = None, outcome: str | None 
     >>> path_groups(Graph("S -> {M Y}; M -> Y"), "S", "Y")
     [<Effect of S on Y along S → M>, <Effect of S on Y along S → Y>]
     """
-    effect = Effect(graph, sensitive, outcome)
-    groups = first_edge_groups(Question.on_outcome(effect))
-    if groups:
-        require_identified(
-            Question.on_outcome(effect.along_edges([child for group in groups for child in group]))
-        )
-    return [effect.along_edges(group) for group in groups]
+    sensitive, outcome = read_roles(graph, sensitive, outcome)
+    if not Paths(graph, sensitive, outcome, None, None).nodes:
+        return []
+    # Every path starts at the sensitive attribute, whichever edges the graph marks.
+    total = Question.on_outcome(Effect(graph, sensitive, outcome, unfair=(sensitive,)))
+    require_identified(total)
+    return [total.effect.along_edges(group) for group in first_edge_groups(total)]

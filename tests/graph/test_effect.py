@@ -1,6 +1,8 @@
 """Declaring a question: its roles, its patterns and its levels."""
 
 import pickle
+import random
+from itertools import combinations, pairwise
 
 import pytest
 
@@ -69,3 +71,60 @@ def test_an_effect_is_a_value():
     assert hash(effect) == hash(same)
     with pytest.raises(AttributeError, match="replace"):
         effect.outcome = "job"
+
+
+def test_overlapping_patterns_match_as_pieces_of_the_path():
+    names = "SABCDEY"
+    graph, rng = pf.Graph(list(combinations(names, 2))), random.Random(0)
+    paths = ["".join(("S", *middle, "Y")) for size in range(6) for middle in combinations(names[1:-1], size)]
+    pieces = sorted(
+        {path[start:end] for path in paths for start, end in combinations(range(len(path) + 1), 2)}
+    )
+    for _ in range(200):
+        unfair, fair = rng.sample(pieces, 6), rng.sample(pieces, 3)
+        effect = pf.Effect(graph, "S", "Y", [*map(tuple, unfair)], [*map(tuple, fair)])
+        expected = {
+            path for path in paths if any(it in path for it in unfair) and not any(it in path for it in fair)
+        }
+        assert set(map("".join, effect.paths.examples("unfair"))) == expected
+
+
+def test_a_pattern_may_be_as_long_as_the_graph():
+    path = ("S", *(f"M{number}" for number in range(5000)), "Y")
+    effect = pf.Effect(pf.Graph([*pairwise(path), ("S", "Y")]), "S", "Y", unfair=path)
+    assert (effect.paths.count("unfair"), effect.paths.count()) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["Y <- M", "S -> {M Y}", "S -> M, S -> Y", "S <-> Y", "S --> M", {"S": "Y"}]
+)
+def test_graph_syntax_is_no_pattern(pattern):
+    with pytest.raises(pf.GraphError, match="A pattern is one chain"):
+        pf.Effect(pf.Graph("S -> {M Y}; M -> Y"), "S", "Y", unfair=pattern)
+
+
+def test_a_path_given_as_a_list_warns():
+    with pytest.warns(UserWarning, match=r"write unfair=\('S', 'Y'\)"):
+        pf.Effect(pf.Graph("S -> {M Y}; M -> Y"), "S", "Y", unfair=["S", "Y"])
+
+
+@pytest.mark.parametrize(
+    "levels", [{"comparison": [["a"]]}, {"reference": ("a", [])}, {"positive": float("nan")}]
+)
+def test_a_level_is_a_value(levels):
+    with pytest.raises(pf.GraphError, match="must be a value in the data"):
+        pf.Effect(pf.Graph("S -> Y"), "S", "Y", **levels)
+
+
+def test_a_label_is_checked():
+    with pytest.raises(pf.GraphError, match="`unfair`, `fair`"):
+        pf.Effect(pf.Graph("S -> Y"), "S", "Y").paths.count("Unfair")
+
+
+def test_one_file_holds_a_question_for_each_attribute():
+    text = "{S T} [sensitive]; Y [outcome]; {S T} -> M -> Y; {S T} -> Y [unfair]"
+    assert [pf.Effect(pf.Graph(text), name).route for name in "ST"] == ["S → Y", "T → Y"]
+    astray = pf.Graph(f"{text}; X -> Y [unfair]")
+    with pytest.raises(pf.GraphError, match="`X → Y` matches no causal path"):
+        pf.Effect(astray, "S")
+    assert [group.route for group in pf.path_groups(astray, "S")] == ["S → M", "S → Y"]
