@@ -20,6 +20,7 @@ from pathfair.expression.nodes import (
     NOTHING,
     Add,
     Expression,
+    FirstBut,
     Indicator,
     Mean,
     Mul,
@@ -42,6 +43,9 @@ from pathfair.expression.simplify import factors_of
 
 Points = Mapping[Slot, Ints]
 
+# The spare points that a sum may keep at its first try, and how the limit grows at each retry.
+_FIRST_TRY, _GROWTH = 2**14, 8
+
 
 def evaluate(expression: Expression, data: Any, weights: Any) -> float | Floats:
     frame = as_frame(data)
@@ -50,6 +54,9 @@ def evaluate(expression: Expression, data: Any, weights: Any) -> float | Floats:
     names = sorted(set(names_of(slots)))
     require(frame, names)
     table = _Table({name: factorize(frame[name]) for name in names}, as_weights(weights, frame), slots)
+    for outcome in (node.name for node in nodes if isinstance(node, Value)):
+        is_infinite = np.array([level in (np.inf, -np.inf) for level in table.levels[outcome]])
+        refuse(is_infinite[table.rows[Slot(outcome)]], outcome, "infinite")
     is_by_row = bool(expression.free) or NOTHING in nodes
     with np.errstate(divide="ignore", invalid="ignore"):
         for node in nodes:
@@ -62,14 +69,16 @@ def evaluate(expression: Expression, data: Any, weights: Any) -> float | Floats:
     return np.where(is_undefined, 0.0, values) if is_by_row else float(values[0])
 
 
-def _code(level: Slot, values: Sequence[Any], slots: set[Slot]) -> int:
+def _code(level: Slot, values: Sequence[Any]) -> int:
     """The position of a level among its column's values. Left out, s₀ is the first that s₁ is not."""
     if level.role == "is":
         return find(level.value, values, level.name, "level")
-    pairs: list[Any] = [slot.value for slot in (level, *slots) if slot[:2] == (level.name, "s1")]
-    if level.role == "s0":
-        pairs = [pair for pair in pairs if pair[0] == level.value] or [(level.value, None)]
-    reference, comparison = pairs[0]
+    reference: Any = level.value
+    comparison = None
+    if level.role == "s1":
+        reference, comparison = reference
+    elif isinstance(reference, FirstBut):
+        reference, comparison = None, reference.comparison
     base, others = find_groups(reference, comparison, values, level.name)
     if len(others) > 1 and level.role == "s1":
         raise DataError(f"`{level.name}` has {len(values)} groups: give the effect one `comparison`.")
@@ -99,7 +108,7 @@ class _Table:
         self.levels = {name: levels for name, (levels, _) in columns.items()}
         self.rows = {Slot(name): codes for name, (_, codes) in columns.items()}
         self.weights, self.size = weights, len(weights)
-        self.fixed = {slot: _code(slot, self.levels[slot.name], slots) for slot in slots if slot.is_fixed}
+        self.fixed = {slot: _code(slot, self.levels[slot.name]) for slot in slots if slot.is_fixed}
         self.gaps = Gaps()
         self.regress = cache(self._regress)
 
@@ -162,9 +171,7 @@ class _Table:
 
     def _inverse(self, divisor: Expression, points: Points, size: int) -> Floats:
         values = self.value(divisor, points, size)
-        levels = {slot for node in walk(divisor) for slot in node.slots if slot.is_fixed}
-        slots = divisor.slots or [*sorted(levels, key=str), *sorted(divisor.free)]
-        return self._undefined(1 / values, values == 0, slots, points)
+        return self._undefined(1 / values, values == 0, _empty_cell(divisor), points)
 
     def _law(self, of: Slots, given: Slots, weights: Floats, points: Points, size: int) -> Floats:
         [above], [below] = (self._totals(slots, [weights], points, size) for slots in (of + given, given))
@@ -204,11 +211,23 @@ class _Table:
             return sum((self._sum(term, points, size) for term in terms), np.zeros(size))
         # A divisor comes before its numerator, whose zero would otherwise hide a 0 / 0.
         steps = list(_in_causal_order(sorted(factors_of(body), key=_is_divisor, reverse=True)))
-        last_use = {slot: position for position, factor in enumerate(steps) for slot in factor.free}
         origins = _cells(list(points.values()), size)
         first = np.unique(origins, return_index=True)[1]
-        state, origin, mass = _take(points, first), np.arange(len(first)), np.ones(len(first))
-        undefined = np.zeros(len(first))
+        # Independent laws multiply the points far beyond the rows, and then nearly always reach an empty
+        # cell. Some of the terms are enough to show that, so the limit on them is raised only while needed.
+        limit = _FIRST_TRY + self.size + size
+        while True:
+            totals, is_whole = self._contract(steps, _take(points, first), len(first), limit)
+            if is_whole or np.isnan(totals).all():
+                return split(body)[0] * totals[origins]
+            limit *= _GROWTH
+
+    def _contract(
+        self, steps: Sequence[Expression], state: Points, size: int, limit: int
+    ) -> tuple[Floats, bool]:
+        """The sum of a product at each point, and whether all its terms fitted in `limit` points."""
+        last_use = {slot: position for position, factor in enumerate(steps) for slot in factor.free}
+        origin, mass, undefined, is_whole = np.arange(size), np.ones(size), np.zeros(size), True
         for position, factor in enumerate(steps):
             for slots, known in _draws(factor, factor.free.difference(state)):
                 index, drawn = self._draw(slots, known, state, len(mass))
@@ -220,9 +239,10 @@ class _Table:
             state = {slot: column[live] for slot, column in state.items() if last_use.get(slot, 0) > position}
             cells = _cells([origin[live], *state.values()], len(live))
             kept = np.unique(cells, return_index=True)[1]
+            is_whole, kept = is_whole and len(kept) <= limit, kept[:limit]
             state, origin = _take(state, kept), origin[live][kept]
-            mass = np.bincount(cells, mass[live] * values[live]).astype(float)
-        return (split(body)[0] * np.bincount(origin, mass, len(first)) + undefined)[origins]
+            mass = np.bincount(cells, mass[live] * values[live]).astype(float)[:limit]
+        return np.bincount(origin, mass, size) + undefined, is_whole
 
     def _draw(self, slots: Slots, known: Slots, points: Points, size: int) -> tuple[Ints, dict[Slot, Ints]]:
         """A copy of each point for each value that the data shows for `slots` beside its `known` ones."""
@@ -237,6 +257,15 @@ class _Table:
         index = np.repeat(np.arange(size), counts)
         offsets = np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
         return index, _take(columns, np.concatenate([options, anywhere])[start[index] + offsets])
+
+
+def _empty_cell(divisor: Expression) -> Sequence[Slot]:
+    """The cell with no rows if the divisor is zero. A mean or a difference can be zero without one."""
+    nodes = list(walk(divisor))
+    if any(isinstance(node, Value | Add) for node in nodes):
+        return ()
+    levels = {slot for node in nodes for slot in node.slots if slot.is_fixed}
+    return divisor.slots or [*sorted(levels, key=str), *sorted(divisor.free)]
 
 
 def _is_divisor(factor: Expression) -> bool:

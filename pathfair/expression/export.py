@@ -1,7 +1,7 @@
 """Expressions as JSON data and as sympy objects."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from functools import cache
 from typing import Any
 
 from pathfair.expression.nodes import (
@@ -20,10 +20,9 @@ from pathfair.expression.nodes import (
     Sum,
     Tilt,
     Value,
-    names_of,
     nuisance_of,
+    numbered,
     prob,
-    walk,
 )
 from pathfair.expression.notation import ASCII
 from pathfair.expression.symbols import Scope, Symbols
@@ -35,7 +34,7 @@ def plain(value: object, positions: Mapping[Expression, int] | None = None) -> A
         return positions[value]
     if isinstance(value, Slot):
         return {"name": value.name, "role": value.role} | (
-            {"value": plain(value.value)} if value.role == "is" else {}
+            {} if value.declared is None else {"value": plain(value.declared)}
         )
     if isinstance(value, dict):
         return {key: plain(item, positions) for key, item in value.items()}
@@ -47,12 +46,8 @@ def plain(value: object, positions: Mapping[Expression, int] | None = None) -> A
 
 
 def to_dict(expression: Expression) -> dict[str, Any]:
-    pools = [node.tilt for node in walk(expression) if isinstance(node, Pool)]
-    positions = {node: position for position, node in enumerate(walk(*pools, expression))}
-    nodes = [
-        {"type": type(node).__name__} | {field.name: getattr(node, field.name) for field in fields(node)}
-        for node in positions
-    ]
+    positions = numbered(expression)
+    nodes = [{"type": type(node).__name__} | node.parts for node in positions]
     return {"nodes": plain(nodes, positions), "root": positions[expression]}
 
 
@@ -74,10 +69,10 @@ def to_sympy(expression: Expression) -> Any:
         match node:
             case Prob(of, given):
                 of, given = _by_name(of), _by_name(given)
-                name, slots = law("p", names_of(of), names_of(given)), of + given
-            case Mean(Value(outcome), given) if node.law is ONE:
+                name, slots = law("p", variables(of), given), of + given
+            case Mean(Value() as outcome, given) if node.law is ONE:
                 slots = _by_name(given)
-                name = law("E", (outcome,), names_of(slots))
+                name = law("E", symbols.outcome(outcome), slots)
             case Output():
                 name, slots = symbols.letter("f"), node.slots
             case _:
@@ -87,13 +82,20 @@ def to_sympy(expression: Expression) -> Any:
                 slots = node.slots
         return sympy.Function(name)(*(symbol(slot, scope) for slot in slots))
 
-    def law(letter: str, *sides: tuple[str, ...]) -> str:
-        return f"{letter}_{{{'|'.join(','.join(map(symbols.variable, side)) for side in sides if side)}}}"
+    def variables(slots: Slots) -> str:
+        return ",".join(symbols.variable(slot.name) for slot in slots)
+
+    def law(letter: str, subject: str, given: Slots) -> str:
+        return f"{letter}_{{{subject}{'|' * bool(given)}{variables(given)}}}"
+
+    @cache
+    def exact(number: float) -> Any:
+        return sympy.nsimplify(number, rational=True)
 
     def convert(node: Expression, scope: Scope) -> Any:
         match node:
             case Add(terms):
-                return sympy.Add(*(sympy.nsimplify(number) * convert(term, scope) for term, number in terms))
+                return sympy.Add(*(exact(number) * convert(term, scope) for term, number in terms))
             case Mul(factors):
                 return sympy.Mul(*(convert(factor, scope) ** power for factor, power in factors))
             case Sum() | Pool():
@@ -104,10 +106,10 @@ def to_sympy(expression: Expression) -> Any:
                     (symbol(s, inner), 0, sympy.Symbol(f"n_{symbols.variable(s.name)}") - 1) for s in over
                 ]
                 return sympy.Sum(convert(body, inner), *limits)
-            case Named(name, body):
-                return convert(body, scope) if body.free else sympy.Symbol(symbols.letter(name))
-            case Value(name):
-                return symbol(Slot(name), scope)
+            case Named(_, body):
+                return convert(body, scope) if body.free else sympy.Symbol(symbols.definitions[node])
+            case Value():
+                return sympy.Symbol(symbols.outcome(node))
             case Indicator():
                 return sympy.KroneckerDelta(*(symbol(slot, scope) for slot in node.slots))
             case Prob() | Mean() | Tilt() | Output():

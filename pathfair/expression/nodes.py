@@ -11,13 +11,23 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from math import isfinite
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
+
+from pathfair.errors import PathfairError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from pathfair.expression.printing import Nuisance
+
+
+@dataclass(frozen=True)
+class FirstBut:
+    """The reference when only the comparison is named: the first value that is not one of these."""
+
+    comparison: Hashable
 
 
 class Slot(NamedTuple):
@@ -29,6 +39,14 @@ class Slot(NamedTuple):
     @property
     def is_fixed(self) -> bool:
         return self.role not in ("row", "bound")
+
+    @property
+    def declared(self) -> Hashable:
+        """The data's value for a fixed level, or None if it is left to the default."""
+        if self.role == "s1" and isinstance(self.value, tuple):
+            comparison: Hashable = self.value[1]
+            return comparison
+        return None if isinstance(self.value, FirstBut) else self.value
 
 
 Slots = tuple[Slot, ...]
@@ -156,7 +174,15 @@ class Expression:
         return scale(_product((factor, power * exponent) for factor, power in factors), coefficient**exponent)
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
-        return make, (type(self), *(getattr(self, field.name) for field in fields(self)))
+        # A flat list, since pickle and copy would recurse as deep as the expression goes.
+        places = {node: _Place(position) for node, position in numbered(self).items()}
+        records = [(type(node), _swapped(tuple(node.parts.values()), places)) for node in places]
+        return _rebuild, (records,)
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        """The fields that the node was made with."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 Node = TypeVar("Node", bound=Expression)
@@ -169,6 +195,26 @@ def make(kind: type[Node], *values: Any) -> Node:
     if node is None:
         node = _made[kind, *values] = kind(*values)
     return node
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Stands for a node in a pickle."""
+
+    position: int
+
+
+def _swapped(value: Any, swaps: dict[Any, Any]) -> Any:
+    if type(value) is tuple:
+        return tuple(_swapped(item, swaps) for item in value)
+    return swaps[value] if isinstance(value, Expression | _Place) else value
+
+
+def _rebuild(records: Sequence[tuple[type[Expression], tuple[Any, ...]]]) -> Expression:
+    nodes: dict[_Place, Expression] = {}
+    for position, (kind, values) in enumerate(records):
+        nodes[_Place(position)] = make(kind, *_swapped(values, nodes))
+    return nodes.popitem()[1]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -387,7 +433,11 @@ def _collect(parts: Iterable[tuple[Expression, Amount]]) -> tuple[tuple[Expressi
 
 
 def _lift(value: Expression | float) -> Expression:
-    return value if isinstance(value, Expression) else scale(ONE, float(value))
+    if isinstance(value, Expression):
+        return value
+    if not isfinite(value):
+        raise PathfairError(f"An expression combines only with finite numbers, not {value}.")
+    return scale(ONE, float(value))
 
 
 def indicator(level: Slot) -> Expression:
@@ -446,6 +496,12 @@ def walk(*roots: Expression) -> Iterator[Expression]:
             seen.add(node)
             pending.append((node, True))
             pending += [(child, False) for child in reversed(node.children)]
+
+
+def numbered(expression: Expression) -> dict[Expression, int]:
+    """A position for each node, after those of all the nodes in its fields."""
+    tilts = [node.tilt for node in walk(expression) if isinstance(node, Pool)]
+    return {node: position for position, node in enumerate(walk(*tilts, expression))}
 
 
 def nuisance_of(node: Expression) -> Expression:

@@ -52,6 +52,7 @@ class Notation:
     name: Callable[[str], str]
     prose: Callable[[str], str]
     index: Callable[[str, int], str]
+    number: Callable[[float], str]
     symbols: Mapping[str, str]
     prime: str
     star: str
@@ -114,13 +115,26 @@ def _latex_prose(piece: re.Match[str], *, keep_unicode: bool) -> str:
 
 
 def _latex_index(symbol: str, index: int) -> str:
+    # A second subscript would run into the first: level 0 of x₁ would read as x₁₀.
+    if numbered := re.fullmatch(r"(\w)_\{(\d+)\}", symbol):
+        return f"{numbered[1]}_{{{numbered[2]},{index}}}"
     return f"{{{symbol}}}_{{{index}}}" if "_" in symbol else f"{symbol}_{{{index}}}"
+
+
+def _text_number(number: float) -> str:
+    return f"{number:.12g}"
+
+
+def _latex_number(number: float) -> str:
+    digits, _, exponent = _text_number(number).partition("e")
+    return rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else digits
 
 
 UNICODE = Notation(
     name=partial(_text_name, ascii=False),
     prose=str,
     index=lambda symbol, index: symbol + str(index).translate(_SUBSCRIPTS),
+    number=_text_number,
     symbols={},
     prime="%s′",
     star="%s*",
@@ -154,6 +168,7 @@ LATEX = Notation(
     name=partial(_latex_name, keep_unicode=False),
     prose=partial(_PROSE_PIECE.sub, partial(_latex_prose, keep_unicode=False)),
     index=_latex_index,
+    number=_latex_number,
     symbols={symbol: "\\" + name for symbol, name in _GREEK.items()},
     prime="{%s}'",
     star="{%s}^*",

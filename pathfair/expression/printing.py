@@ -19,6 +19,7 @@ from pathfair.expression.nodes import (
     Sum,
     Tilt,
     Value,
+    names_of,
     nuisance_of,
     prob,
     split,
@@ -27,7 +28,7 @@ from pathfair.expression.nodes import (
 )
 from pathfair.expression.notation import UNICODE, Notation
 from pathfair.expression.symbols import Scope, Symbols, reads_well_in_place
-from pathfair.expression.wrapping import wrap
+from pathfair.expression.wrapping import wrap, wrap_latex
 
 Equation = tuple[str, str]
 
@@ -62,6 +63,10 @@ class Printer:
     def write(self, node: Expression) -> str:
         """The node, written out."""
         return self._expand(node, {})
+
+    def name(self, function: Expression) -> str:
+        """What a nuisance is called: by its symbol, or else by its definition."""
+        return self.symbols.definitions.get(function) or self.write(function)
 
     def write_open(self, node: Expression) -> str:
         """The node as a function of the values in its bound slots, which no sum has closed."""
@@ -107,8 +112,8 @@ class Printer:
                 return self._sum(over, body, scope)
             case Pool(tilt, body):
                 return self._sum(tilt.of, prob(tilt.of) * body, scope)
-            case Value(name):
-                return self.symbols.variable(name)
+            case Value():
+                return self.symbols.outcome(node)
             case Indicator(level):
                 return notation.indicator % (
                     self.symbols.slot(Slot(level.name), scope),
@@ -170,7 +175,7 @@ class Printer:
         factors = sorted(powers, key=lambda factor: isinstance(factor[0], Sum | Pool))
         above = [(factor, power) for factor, power in factors if power > 0]
         below = [(factor, -power) for factor, power in factors if power < 0]
-        lead = [f"{number:.12g}"] if number != 1 or not factors else []
+        lead = [notation.number(number)] if number != 1 or not factors else []
         if not below:
             return notation.beside.join([*lead, *self._factors(above, scope, is_closed=False)])
         # Each divisor goes under the law of the same variables, or the indicator, that it corrects.
@@ -181,6 +186,8 @@ class Printer:
             rest = [factor for factor in rest if factor not in top]
             fractions.append((top, divisor))
         fractions.sort(key=lambda fraction: not any(isinstance(top, Indicator) for top, _ in fraction[0]))
+        if lead and not fractions[0][0]:
+            lead, fractions[0] = [], ([(number * ONE, 1)], fractions[0][1])
         parts = [*lead, *(self._fraction(top, divisor, scope) for top, divisor in fractions)]
         return notation.times.join([*parts, *self._factors(rest, scope, is_closed=False)])
 
@@ -201,7 +208,8 @@ class Printer:
         written = []
         for position, (factor, power) in enumerate(factors, start=1):
             is_open = position == len(factors) and power == 1 and not is_closed
-            needs_brackets = isinstance(factor, Add) or (isinstance(factor, Sum | Pool) and not is_open)
+            is_total = isinstance(factor, Add) and factor.children != [ONE]
+            needs_brackets = is_total or (isinstance(factor, Sum | Pool) and not is_open)
             text = self._bracket(factor, scope) if needs_brackets else self._show(factor, scope)
             written.append(text if power == 1 else self.notation.power % (text, power))
         return written
@@ -253,14 +261,20 @@ def where(equations: Sequence[Equation], width: int | None, indent: int) -> list
 
 
 def aligned(rows: Iterable[str]) -> str:
-    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+    return "\\begin{aligned}\n" + " \\\\\n".join(f"&{row}" for row in rows) + "\n\\end{aligned}"
+
+
+def latex_rows(formula: str, equations: Sequence[Equation]) -> list[str]:
+    """A formula above its definitions, each broken to fit a page."""
+    definitions = (row for name, value in equations for row in wrap_latex(f"{name} = {value}", depth=1))
+    return [*wrap_latex(formula), *definitions]
 
 
 def _standing_alone(expression: Expression, notation: Notation) -> tuple[str, list[Equation]]:
     printer = Printer([expression], notation)
     names = printer.symbols.definitions
     named = [(names[node], printer.write(node)) for node in names if isinstance(node, Named)]
-    return printer.show(expression), printer.definitions(expression) + named
+    return printer.show(expression), printer.definitions(expression) + named + printer.symbols.rival_levels()
 
 
 def as_text(expression: Expression, notation: Notation, width: int | None) -> str:
@@ -270,8 +284,7 @@ def as_text(expression: Expression, notation: Notation, width: int | None) -> st
 
 def as_latex(expression: Expression, notation: Notation) -> str:
     formula, equations = _standing_alone(expression, notation)
-    rows = [rf"&\quad {name} = {value}" for name, value in equations]
-    return aligned([f"&{formula}", *rows]) if rows else formula
+    return aligned(latex_rows(formula, equations)) if equations else formula
 
 
 def list_nuisances(*roots: Expression, notation: Notation = UNICODE) -> dict[Expression, Nuisance]:
@@ -284,6 +297,5 @@ def list_nuisances(*roots: Expression, notation: Notation = UNICODE) -> dict[Exp
             if function not in found:
                 definition = printer.write(function)
                 inputs = function.given if isinstance(function, Prob | Mean) else function.slots
-                name = printer.symbols.definitions.get(function, definition)
-                found[function] = Nuisance(name, definition, tuple(slot.name for slot in inputs))
+                found[function] = Nuisance(printer.name(function), definition, names_of(inputs))
     return found

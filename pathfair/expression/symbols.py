@@ -36,18 +36,37 @@ class Symbols:
         slots = {slot for node in self.nodes for slot in node.slots}
         self._names = {slot.name for slot in slots}
         self._variables = {name: notation.name(name) for name in self._names}
+        self._with_levels = {slot.name for slot in slots if slot.is_fixed}
+        # Beside the levels a₀ and a₁ of A, a value of A1 must not be a1.
+        in_use = self._names | {f"{name.lower()}{level}" for name in self._with_levels for level in (0, 1)}
         self._values = self._variables | {
             name: notation.name(name.lower())
             for name in self._names
-            if _CAPITAL.match(name) and name.lower() not in self._names
+            if _CAPITAL.match(name) and name.lower() not in in_use
         }
-        self._with_levels = {slot.name for slot in slots if slot.is_fixed}
+        self._outcomes = Counter(node.name for node in self.nodes if isinstance(node, Value))
         self._taken = {*self._variables.values(), *self._values.values()}
         self._given: dict[Hashable, str] = {}
         self.definitions = self._name_definitions()
 
     def variable(self, name: str) -> str:
         return self._variables[name]
+
+    def outcome(self, node: Value) -> str:
+        """The outcome, with the label that counts as 1 if the expressions differ in that."""
+        if node.positive is None or self._outcomes[node.name] == 1:
+            return self.variable(node.name)
+        return self.notation.indicator % (self.variable(node.name), self.notation.name(str(node.positive)))
+
+    def rival_levels(self) -> list[tuple[str, str]]:
+        """Each declared level with its value, where effects with different groups are combined."""
+        levels = dict.fromkeys(s for node in self.nodes for s in node.slots if s.role in ("s0", "s1"))
+        rivals = Counter(level[:2] for level in levels)
+        return [
+            (self.slot(level, {}), self.notation.name(str(level.declared)))
+            for level in levels
+            if rivals[level[:2]] > 1 and level.declared is not None
+        ]
 
     def value(self, name: str, primes: int = 0) -> str:
         """A value of the variable, as under a sum."""
@@ -97,13 +116,13 @@ class Symbols:
                 if isinstance(node.body, Add) and node in with_outcome:
                     letters[node.body] = "δ"
                 letters[nuisance_of(node)] = _letter(node.body) if node in with_outcome else "ω"
+        letters |= {node: node.symbol for node in self.nodes if isinstance(node, Named)}
         totals = Counter(letters.values())
         numbers = {letter: count(1) for letter in totals}
-        named = {
+        return {
             node: self.letter(letter, next(numbers[letter]) if totals[letter] > 1 else 0)
             for node, letter in letters.items()
         }
-        return named | {node: self.letter(node.symbol) for node in self.nodes if isinstance(node, Named)}
 
 
 def reads_well_in_place(node: Expression) -> bool:

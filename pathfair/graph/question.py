@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pathfair.errors import GraphError, NotIdentifiedError, listing
-from pathfair.expression.nodes import Slot
+from pathfair.expression.nodes import FirstBut, Slot
 from pathfair.graph.admg import Admg, observed_ends, reach
 from pathfair.graph.effect import Effect
 from pathfair.graph.graph import Graph
@@ -75,7 +75,8 @@ class Question:
     def levels(self) -> tuple[Slot, Slot]:
         """The slots for s₀ and s₁."""
         reference, comparison = self.effect.reference, self.effect.comparison
-        return Slot(self.sensitive, "s0", reference), Slot(self.sensitive, "s1", (reference, comparison))
+        base = FirstBut(comparison) if reference is None and comparison is not None else reference
+        return Slot(self.sensitive, "s0", base), Slot(self.sensitive, "s1", (reference, comparison))
 
     @cached_property
     def labels(self) -> Mapping[str, frozenset[Label]]:

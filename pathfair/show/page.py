@@ -1,25 +1,34 @@
 """A page of prose and equations, laid out as Unicode, ASCII or LaTeX."""
 
+import re
 import shutil
-import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from pathfair.expression.notation import ASCII, LATEX, MATHJAX, UNICODE, Notation
-from pathfair.expression.printing import Equation, aligned, where
+from pathfair.expression.printing import Equation, aligned, latex_rows, where
 from pathfair.expression.wrapping import wrap
 
-_LATEX_PROSE_WIDTH = 80
+_LATEX_PROSE_WIDTH = 74
 # Longer pages are left as text in Jupyter, where typesetting them would stall the browser.
 _MOST_TYPESET = 20_000
 
 
-class Prose(NamedTuple):
-    """Words in Unicode, whatever the notation. Empty words are a blank line."""
+class Math(str):
+    """A piece of a sentence that is in the page's notation already."""
 
-    words: str
+
+class Prose(NamedTuple):
+    """Words in Unicode, whatever the notation, whole or in pieces. Empty words are a blank line."""
+
+    words: str | Sequence[str]
     depth: int = 1
+
+    @property
+    def pieces(self) -> Sequence[str]:
+        return [self.words] if isinstance(self.words, str) else self.words
 
 
 class Formula(NamedTuple):
@@ -49,7 +58,7 @@ class Page(ABC):
                 rows.append(wrap(f"{' ' * indent}{line.name} = {line.value}", width, indent + 6))
                 rows += where(line.definitions, width, indent + 4)
             else:
-                rows.append(wrap(" " * indent + notation.prose(line.words), width, indent or 4))
+                rows.append(wrap(" " * indent + _spell(line.pieces, notation), width, indent or 4))
         return "\n".join(rows)
 
     def latex(self) -> str:
@@ -64,11 +73,10 @@ class Page(ABC):
         rows = []
         for line in self._lines(notation):
             if isinstance(line, Formula):
-                rows.append(f"&{line.name} = {line.value}")
-                rows += [rf"&\qquad {name} = {value}" for name, value in line.definitions]
+                rows += latex_rows(f"{line.name} = {line.value}", line.definitions)
             else:
-                parts = textwrap.wrap(line.words, _LATEX_PROSE_WIDTH, break_on_hyphens=False)
-                rows += [f"&{notation.prose(part)}" for part in parts]
+                indent = r"\qquad " * (line.depth - 1)
+                rows += [indent + _spell(row, notation) for row in _fill(line.pieces)]
         return aligned(rows)
 
     def __str__(self) -> str:
@@ -76,6 +84,26 @@ class Page(ABC):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def _spell(pieces: Sequence[str], notation: Notation) -> str:
+    runs = groupby(pieces, lambda piece: isinstance(piece, Math))
+    return "".join("".join(run) if is_math else notation.prose("".join(run)) for is_math, run in runs)
+
+
+def _fill(pieces: Sequence[str]) -> list[list[str]]:
+    """The words and symbols of a sentence, in rows that fit a page of LaTeX."""
+    rows: list[list[str]] = []
+    room = 0
+    for piece in pieces:
+        for word in [piece] if isinstance(piece, Math) else re.findall(r"[^ ]+ *| +", piece):
+            size = len(re.sub(r"\\[A-Za-z]+|[{}]", "", word) if isinstance(word, Math) else word)
+            if not rows or (size > room and rows[-1][-1].endswith(" ")):
+                rows.append([])
+                room = _LATEX_PROSE_WIDTH
+            rows[-1].append(word)
+            room -= size
+    return rows
 
 
 def terminal_width() -> int:

@@ -18,7 +18,7 @@ from pathfair.gradient.derivation import derive
 from pathfair.graph.effect import Effect
 from pathfair.graph.question import Question
 from pathfair.identification.obstruction import require_identified
-from pathfair.show.page import BLANK, Formula, Line, Page, Prose
+from pathfair.show.page import BLANK, Formula, Line, Math, Page, Prose
 
 PSI, PSI0, T = sympy.symbols("psi psi_0 t", real=True)
 # The expected loss of predicting ψ where the outcome's mean is ψ₀, up to a constant.
@@ -40,7 +40,7 @@ class FairPredictor(Page):
     """ψ*: of all functions of the outcome's parents on which the effect is zero, the one with least risk."""
 
     def __init__(self, effect: Effect, loss: str) -> None:
-        if loss not in _RISKS:
+        if str(loss) not in _RISKS:
             raise PathfairError(f"The loss must be one of {listing(_RISKS)}.{suggest(str(loss), _RISKS)}")
         self.question, self.loss = Question.on_predictor(effect), loss
         require_identified(self.question)
@@ -70,7 +70,11 @@ class FairPredictor(Page):
             yield Formula(multiplier, (notation.fraction or "%s / %s") % (above, below))
         else:
             yield Formula(notation.mean % (d + notation.beside + best), "0")
-            yield from (BLANK, Prose("The last equation fixes λ. Where t is zero, the predictor is ψ₀."))
+            fixes = ["The last equation fixes ", Math(multiplier), ". "]
+            yield from (
+                BLANK,
+                Prose([*fixes, "Where ", Math(t), " is zero, the predictor is ", Math(base), "."]),
+            )
 
 
 def _spell(solution: Any, names: dict[Any, str], notation: Notation) -> str:

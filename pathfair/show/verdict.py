@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pathfair.expression.nodes import indicator
-from pathfair.expression.notation import UNICODE, Notation
-from pathfair.expression.printing import Printer, list_nuisances
+from pathfair.expression.notation import Notation
+from pathfair.expression.printing import Printer
 from pathfair.graph.effect import Effect
 from pathfair.identification import reasons
-from pathfair.show.page import BLANK, Formula, Line, Page, Prose
+from pathfair.show.page import BLANK, Formula, Line, Math, Page, Prose
 
 if TYPE_CHECKING:
     from pathfair.identification.identify import Identification
@@ -37,7 +37,7 @@ class Verdict(Page):
             printer = _printer(result, notation)
             for formula in _formulas(result, printer):
                 yield from (formula, BLANK)
-            yield from _remarks(result, printer if notation is UNICODE else _printer(result, UNICODE))
+            yield from _remarks(result, printer)
 
 
 def heading(result: "Identification") -> str:
@@ -57,12 +57,9 @@ def _formulas(result: "Identification", printer: Printer) -> list[Formula]:
     ]
 
 
-def robust_sets(result: "Identification") -> list[list[str]]:
+def robust_sets(result: "Identification", printer: Printer) -> list[list[str]]:
     """The names of the nuisances in each set whose consistency is enough."""
-    nuisances = list_nuisances(result.influence_function)
-    return [
-        [nuisances[function].name for function in functions] for functions in result.derivation.robustness
-    ]
+    return [list(map(printer.name, functions)) for functions in result.derivation.robustness]
 
 
 def _printer(result: "Identification", notation: Notation) -> Printer:
@@ -79,23 +76,24 @@ def _why_zero(effect: Effect) -> str:
 
 def _remarks(result: "Identification", printer: Printer) -> Iterator[Prose]:
     effect, symbols = result.effect, printer.symbols
-    reference, comparison = (symbols.slot(level, {}) for level in result.question.levels)
+    reference, comparison = (Math(symbols.slot(level, {})) for level in result.question.levels)
     first = "the first value" if effect.comparison is None else "the first other value"
     groups = effect.comparison if isinstance(effect.comparison, tuple) else [effect.comparison]
     others = "each other value" if effect.comparison is None else " or ".join(map(str, groups))
     base = f"{first} of {effect.sensitive} in sorted order" if effect.reference is None else effect.reference
-    yield Prose(f"The reference {reference} is {base}, and {comparison} is {others}.")
+    yield Prose(["The reference ", reference, f" is {base}, and ", comparison, f" is {others}."])
     label = "its last label in sorted order" if effect.positive is None else effect.positive
     yield Prose(f"If {effect.outcome} is binary, {label} counts as 1.")
-    phi = symbols.letter("φ")
+    phi = Math(symbols.letter("φ"))
     if result.derivation.is_efficient:
-        yield Prose(f"{phi} is the efficient influence function under this graph.")
+        yield Prose([phi, " is the efficient influence function under this graph."])
     else:
         yield Prose(
-            f"{phi} is a valid influence function, but under this graph it may not be the efficient one."
+            [phi, " is a valid influence function, but under this graph it may not be the efficient one."]
         )
-    if sets := robust_sets(result):
+    if sets := robust_sets(result, printer):
         yield Prose(
-            f"An estimate built on {phi} is consistent if the nuisances in any one of these sets are:"
+            ["An estimate built on ", phi, " is consistent if the nuisances in any one of these sets are:"]
         )
-        yield from (Prose(", ".join(names), 2) for names in sets)
+        for names in sets:
+            yield Prose([piece for name in names for piece in (", ", Math(name))][1:], 2)

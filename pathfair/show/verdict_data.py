@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from pathfair.expression.export import plain
 from pathfair.expression.nodes import Expression
+from pathfair.expression.notation import UNICODE
+from pathfair.expression.printing import Printer
 from pathfair.graph.effect import Effect
 from pathfair.identification import reasons
 from pathfair.show.verdict import robust_sets
@@ -29,7 +31,9 @@ def to_dict(result: "Identification") -> dict[str, Any]:
         },
         "efficient": result.derivation.is_efficient if is_identified else None,
         "nuisances": plain([*map(asdict, result.influence_function.nuisances)]) if is_identified else [],
-        "robustness": robust_sets(result) if is_identified else [],
+        "robustness": robust_sets(result, Printer([result.influence_function], UNICODE))
+        if is_identified
+        else [],
         "obstruction": obstruction
         and plain(asdict(obstruction)) | {"reason": reasons.reason(result.question, obstruction)},
         "wider": result.wider and _effect(result.wider),

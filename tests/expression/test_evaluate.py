@@ -132,3 +132,54 @@ def test_a_joint_law_ranges_over_the_rows_and_not_over_all_cells():
     data = pd.concat([profiles.assign(S=0), profiles[:10].assign(S=1)])
     formula = pf.identify(pf.Effect(graph, "S", "Y", fair="S -> Y")).formula
     assert_close(formula.evaluate(data), profiles.Y[:10].mean() - profiles.Y.mean())
+
+
+def test_combined_effects_keep_their_own_default_references(people):
+    formulas = [
+        identify(BACK_DOOR, **levels).formula for levels in ({}, {"comparison": "f"}, {"comparison": "m"})
+    ]
+    for first, second in product(formulas, repeat=2):
+        assert_close(
+            (first + 2 * second).evaluate(people), first.evaluate(people) + 2 * second.evaluate(people)
+        )
+
+
+def test_a_divisor_that_is_zero_by_value_blames_no_cell():
+    data, formula = table("XSY"), identify(BACK_DOOR).formula
+    for divisor in formula, formula + 0 * formula, formula**2:
+        with pytest.raises(pf.OverlapError, match="a division by zero"):
+            (1 / divisor).evaluate(data)
+
+
+def test_an_infinite_outcome_is_named():
+    with pytest.raises(pf.DataError, match="`Y` has 1 infinite value, the first in row 8"):
+        identify(BACK_DOOR).formula.evaluate(
+            table("XS").merge(table("Z"), "cross").assign(Y=[*range(7), np.inf])
+        )
+
+
+def test_only_finite_numbers_combine():
+    formula = identify(BACK_DOOR).formula
+    with pytest.raises(pf.PathfairError, match="finite"):
+        formula * np.nan
+    with pytest.raises(TypeError):
+        formula + "1"
+
+
+def independent_covariates(count):
+    names = [f"X{number}" for number in range(count)]
+    return names, identify(f"{{{' '.join(names)}}} -> {{S Y}}; S -> Y").raw_formula
+
+
+def test_independent_laws_reach_an_empty_cell_without_the_joint_table():
+    names, formula = independent_covariates(40)
+    data = pd.DataFrame(np.random.default_rng(0).integers(2, size=(200, 42)), columns=[*names, "S", "Y"])
+    with pytest.raises(pf.OverlapError, match="rows with S = "):
+        formula.evaluate(data)
+
+
+def test_a_sum_that_outgrows_its_first_try_is_whole(monkeypatch):
+    names, formula = independent_covariates(4)
+    data = table([*names, "S"]).eval("Y = S * (X0 + 2 * X3)")
+    monkeypatch.setattr("pathfair.expression.evaluate._FIRST_TRY", -len(data))
+    assert_close(formula.evaluate(data), 1.5)

@@ -1,6 +1,9 @@
 """Expressions as sympy objects and as JSON data."""
 
+import copy
 import json
+import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -67,3 +70,27 @@ def test_json_takes_numpy_levels():
     effect = pf.Effect(pf.Graph("S -> Y"), "S", "Y", reference=np.int64(3), positive=np.True_)
     data = json.loads(json.dumps(pf.identify(effect).to_dict()))["effect"]
     assert (data["reference"], data["positive"]) == (3, True)
+
+
+def total_effect(**levels):
+    return pf.identify(pf.Effect(pf.Graph("X -> {S Y}; S -> Y"), "S", "Y", **levels))
+
+
+def test_combined_effects_stay_apart():
+    low, high = (total_effect(reference=0, comparison=level) for level in (1, 2))
+    difference = (low.influence_function - high.influence_function).to_sympy()
+    assert [difference.coeff(sympy.Symbol(name)) for name in ("Theta_1", "Theta_2")] == [-1, 1]
+    nodes = (low.formula - high.formula).to_dict()["nodes"]
+    assert {slot.get("value") for node in nodes for slot in node.get("given", [])} == {None, 0, 1, 2}
+    assert (total_effect(positive="a").formula - total_effect(positive="b").formula).to_sympy() != 0
+
+
+def test_a_coefficient_stays_rational():
+    assert (2**0.5 * total_effect().formula).to_sympy().args[0].is_Rational
+
+
+def test_deep_expressions_pickle_and_copy():
+    chain = pf.Graph(list(pairwise(["S", *(f"M{number}" for number in range(600)), "Y"])))
+    deep = pf.identify(pf.Effect(chain, "S", "Y")).influence_function
+    for expression in deep, Case(QUESTIONS["napkin"], 0).result.influence_function:
+        assert pickle.loads(pickle.dumps(expression)) is copy.deepcopy(expression) is expression

@@ -13,7 +13,7 @@ import pytest
 
 import pathfair as pf
 from pathfair.expression.notation import ASCII, LATEX, MATHJAX, UNICODE
-from pathfair.expression.wrapping import wrap
+from pathfair.expression.wrapping import wrap, wrap_latex
 from tests.truth.brute import verdict
 from tests.truth.checks import Case, assert_close
 from tests.truth.queries import FAMILIES, draw
@@ -83,21 +83,26 @@ def test_ascii_and_json_survive_any_name():
         assert data["identified"] is result.identified
 
 
+def compiled(pages, folder):
+    """The log of pdflatex."""
+    body = "\n\n".join(f"\\[{page.latex()}\\]" for page in pages)
+    source = (
+        f"\\documentclass{{article}}\\usepackage{{amsmath}}\\begin{{document}}\n{body}\n\\end{{document}}"
+    )
+    (folder / "page.tex").write_text(source, encoding="ascii")
+    command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "page.tex"]
+    status = subprocess.run(command, cwd=folder, capture_output=True).returncode
+    log = (folder / "page.log").read_text(errors="replace")
+    assert not status, log[-1500:]
+    return log
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_whatever_the_names(tmp_path):
     results = list(nasty_results())
     pages = [*results, *(result.influence_function for result in results if result.identified)]
     pages += [results[0].fair_predictor(loss) for loss in ("squared_error", "cross_entropy")]
-    body = "\n\n".join(f"\\[{page.latex()}\\]" for page in pages)
-    source = (
-        f"\\documentclass{{article}}\\usepackage{{amsmath}}\\begin{{document}}\n{body}\n\\end{{document}}"
-    )
-    (tmp_path / "page.tex").write_text(source, encoding="ascii")
-    command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "page.tex"]
-    status = subprocess.run(command, cwd=tmp_path, capture_output=True).returncode
-    log = (tmp_path / "page.log").read_text(errors="replace")
-    assert not status, log[-1500:]
-    assert "Missing character" not in log
+    assert "Missing character" not in compiled(pages, tmp_path)
 
 
 def everything_printed(shuffle):
@@ -167,3 +172,56 @@ def test_the_page_defines_each_nuisance_under_the_name_that_overrides_it():
                 page = set(re.findall(r"(?m)^ +(?:where )?(\w+′*)(?:\(.*?\))? = (.*)$", result.text()))
                 nuisances = result.influence_function.nuisances
                 assert page >= {(it.name, it.definition) for it in nuisances if it.name != it.definition}
+
+
+def test_combined_effects_define_each_symbol_once():
+    graph = pf.Graph("S -> Y")
+
+    def effect(**levels):
+        return pf.identify(pf.Effect(graph, "S", "Y", **levels))
+
+    low, high = (effect(reference="a", comparison=level) for level in "bc")
+    assert str(low.formula / high.formula).split("\n") == [
+        "(E[Y | s₁] − E[Y | s₀]) / (E[Y | s₁′] − E[Y | s₀])",
+        "  where s₁ = b",
+        "        s₁′ = c",
+    ]
+    difference = low.influence_function - high.influence_function
+    assert str(difference).startswith("D₁ (Y − ψ(S)) − D₂ (Y − ψ(S))\n")
+    assert "E[1(Y = no) | s₁]" in str(effect(positive="no").formula + effect(positive="yes").formula)
+
+
+def test_numbers_read_as_numbers():
+    formula = pf.identify(pf.Effect(pf.Graph("S -> Y"), "S", "Y")).formula
+    assert str(2 / formula) == "2 / (E[Y | s₁] − E[Y | s₀])"
+    assert (2 / formula).latex().startswith(r"\frac{2}{")
+    assert (formula / 1e20).latex().startswith(r"1 \times 10^{-20} \,")
+
+
+def test_a_level_is_not_read_as_a_numbered_variable():
+    assert r"\mathrm{E}[Y \mid x_{1,1}, m, x_{12}]" in mediation(x="X12", s="X1").formula.latex()
+    assert r"\mathrm{E}[Y \mid a_{1}, A_{1}, A_{0}]" in mediation(x="A0", s="A", m="A1").formula.latex()
+
+
+def test_the_remarks_use_the_symbols_of_the_formulas():
+    text = mediation(x="psi", m="s_0").text(ascii=True)
+    assert "where psi' = E[" in text
+    assert "The reference s_0' is" in text
+    assert text.endswith("\n    psi', mu")
+    assert r"\text{The reference }{s_{0}}'\text{ is" in mediation(x="s0").latex()
+
+
+def test_broken_latex_loses_nothing():
+    formula = mediation("a_long_covariate", "sex", "a_long_mediator", "income").gradient.latex()
+    rows = wrap_latex(formula)
+    joined = "".join(rows).replace(r"\qquad {} ", "").replace(r"\times", r"\,")
+    assert len(rows) > 1
+    assert joined.replace(" ", "") == formula.replace(" ", "")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_fits_the_page(tmp_path):
+    graphs = ["W -> R -> S -> Y; W <-> S; W <-> Y", "X -> {S M Y}; S -> M -> Y; S <-> Y"]
+    results = [pf.identify(pf.Effect(pf.Graph(graph), "S", "Y")) for graph in graphs]
+    results.append(mediation("region", "sex", "education", "income"))
+    assert r"Overfull \hbox" not in compiled(results, tmp_path)
