@@ -3,10 +3,9 @@
 from collections import ChainMap
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, product
 from typing import Any
-
-from lark import Token
 
 from pathfair.text.attributes import Attribute, edge_meaning, node_meaning, warn_if_keyword
 from pathfair.text.collector import PLAIN, Collector, Meaning
@@ -15,7 +14,7 @@ from pathfair.text.doubts import Doubts
 from pathfair.text.limits import MAX_EDGES, TOO_MANY_EDGES
 from pathfair.text.names import DEFAULTS_KEYWORDS, WRAPPER_KEYWORDS, first_typo, label_text, unquote
 from pathfair.text.separators import check_separators, join_node_lists
-from pathfair.text.source import Source, start
+from pathfair.text.source import Source, Token
 from pathfair.text.statements import GRAMMAR, Block, Chain, Item, Names, Operand, Port, first_token
 
 # Arrows by their ends, whatever the length of the shaft. Any other has a circle mark.
@@ -46,7 +45,7 @@ def _wrapper(items: list[Item], source: Source) -> Block | None:
                     "cause, and its circle and undirected edges have no one meaning. "
                     "Choose one graph, and write it in `dag { }`."
                 )
-                raise source.error(message, start(block.opening))
+                raise source.error(message, block.opening.spot)
             return block
     return None
 
@@ -128,7 +127,7 @@ class _Reader:
         lefts = self._names(operands[0], scope)
         for arrow, operand in zip(arrows, operands[1:], strict=True):
             rights = self._names(operand, scope)
-            direction, spot = _direction(arrow), start(arrow)
+            direction, spot = _direction(arrow), arrow.spot
             if not (lefts and rights):
                 self.doubts.note("This arrow joins an empty group, so it declares no edge.", spot)
             self._spend(len(lefts) * len(rights), arrow)
@@ -141,16 +140,16 @@ class _Reader:
         if isinstance(operand, Token):
             name = unquote(operand)
             if name not in self.first_spots:
-                self._introduce(name, start(operand), scope)
+                self._introduce(name, operand.spot, scope)
             scope.members[name] = None
             return (name,)
         if isinstance(operand, Names):
             return [name for member in operand.members for name in self._names(member, scope)]
         if isinstance(operand, Port):
             if not self.is_dot:
-                written = self.source.text[start(operand.name) : start(operand.last) + len(operand.last)]
+                written = self.source.text[operand.name.spot : operand.last.spot + len(operand.last)]
                 message = f'A colon names a port, which only `digraph` has. For one name, write "{written}".'
-                raise self.source.error(message, start(operand.name) + len(operand.name))
+                raise self.source.error(message, operand.name.spot + len(operand.name))
             return self._names(operand.name, scope)
         return self._enter(operand, scope)
 
@@ -165,7 +164,7 @@ class _Reader:
         if block.opening != "{":
             if block.kind != "subgraph":
                 message = f"`{block.kind} {{ }}` must hold the whole graph, with no statement outside it."
-                raise self.source.error(message, start(block.opening))
+                raise self.source.error(message, block.opening.spot)
             for name in block.heading[1:2]:
                 scope = outer.subgraphs.setdefault(unquote(name), scope)
                 self._spend(len(scope.members), block.opening)
@@ -177,13 +176,16 @@ class _Reader:
         """Counts what groups expand to before they are expanded."""
         self.expanded += count
         if self.expanded > MAX_EDGES:
-            raise self.source.error(TOO_MANY_EDGES, start(token))
+            raise self.source.error(TOO_MANY_EDGES, token.spot)
 
     def _check_formula(self, sides: list[Operand]) -> None:
         for term in chain.from_iterable(side.members for side in sides if isinstance(side, Names)):
+            if isinstance(term, Token) and term.endswith("-1"):
+                message = f"`{term}` is read as one name. Quote it, or remove R's `-1` for no intercept."
+                self.collector.warn(message, term.spot)
             if term in ("0", "1", "."):
                 message = f'In R, `{term}` is not a variable. List the causes, or write "{term}" for a node.'
-                raise self.source.error(message, start(first_token(term)))
+                raise self.source.error(message, first_token(term).spot)
 
     def _check_settings(self) -> None:
         for setting in self.settings:
@@ -196,7 +198,7 @@ class _Reader:
                 message = (
                     f'`{keyword} [...]` sets defaults, but a node has that name too. Write it "{keyword}".'
                 )
-                raise self.source.error(message, start(keyword))
+                raise self.source.error(message, keyword.spot)
 
     def _check_isolated_nodes(self) -> None:
         """A node with no edge is what most slips leave behind."""
@@ -212,8 +214,9 @@ class _Reader:
 
 
 def _in_force(defaults: ChainMap[str, Any]) -> Meaning:
-    return dict(defaults) if defaults else PLAIN
+    return dict(defaults) if any(defaults.maps) else PLAIN
 
 
+@lru_cache(maxsize=64)
 def _direction(arrow: str) -> str:
     return _DIRECTIONS.get("".join(arrow.split()).replace("-", ""), "circle")

@@ -97,6 +97,11 @@ def edge_meaning(attributes: Iterable[Attribute], collector: Collector) -> dict[
             collector.warn(
                 "An invisible edge still counts. Remove it if it is only for layout.", attribute.spot
             )
+        elif key == "fair":
+            message = (
+                "`[fair]` is ignored. Mark the other edges `[unfair]`, or give the question a fair pattern."
+            )
+            collector.warn(message, attribute.spot)
         elif attribute.value is None and not _resembled(key):
             message = f"`[{attribute.key}]` on an edge is ignored. If it is part of a name, quote the name."
             collector.warn(message, attribute.spot)

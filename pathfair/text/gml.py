@@ -4,14 +4,12 @@ import html
 import re
 from typing import NamedTuple
 
-from lark import Token
-
 from pathfair.errors import suggest
 from pathfair.text.attributes import Attribute, edge_meaning, node_meaning
 from pathfair.text.collector import Collector
 from pathfair.text.declaration import Declaration
 from pathfair.text.parsing import Grammar
-from pathfair.text.source import Source, start
+from pathfair.text.source import Source, Token
 
 
 class _Entry(NamedTuple):
@@ -27,7 +25,7 @@ class _Entry(NamedTuple):
 
     def attributes(self) -> list[Attribute]:
         plain = ((key, value) for key, value in self.entries if isinstance(value, Token))
-        return [Attribute(key.lower(), _text(value), start(key)) for key, value in plain]
+        return [Attribute(key.lower(), _text(value), key.spot) for key, value in plain]
 
 
 GRAMMAR = Grammar(
@@ -38,33 +36,33 @@ GRAMMAR = Grammar(
 
 
 def read(source: Source) -> Declaration:
-    top = _Entry(Token("WORD", "file"), GRAMMAR.parse(source))
+    file = Token()
+    file.spot = 0
+    top = _Entry(file, GRAMMAR.parse(source))
     graphs = top.under("graph")
     if len(graphs) != 1 or top.under("node") or top.under("edge"):
         stray = [*graphs[1:], *top.under("node"), *top.under("edge"), top][0]
-        raise source.error(
-            "GML must hold one `graph [ ]`, with every node and edge inside.", start(stray.key)
-        )
+        raise source.error("GML must hold one `graph [ ]`, with every node and edge inside.", stray.key.spot)
     graph = graphs[0]
     if _field(graph, "directed", source) != "1":
         message = "GML is undirected unless it says `directed 1`. Add that if each source causes its target."
-        raise source.error(message, start(graph.key))
+        raise source.error(message, graph.key.spot)
     collector = Collector(source)
     names: dict[str, str] = {}
     for node in graph.under("node"):
         _add_node(node, names, collector)
     for edge in graph.under("edge"):
         tail, head = (_end(edge, key, names, source) for key in ("source", "target"))
-        collector.add_edge(tail, head, "forward", start(edge.key), edge_meaning(edge.attributes(), collector))
+        collector.add_edge(tail, head, "forward", edge.key.spot, edge_meaning(edge.attributes(), collector))
     for entry in graph.entries:
         key = entry.key.lower()
         if key not in ("node", "edge") and (entry.under("id") or entry.under("source")):
-            raise source.error(f"Unknown list `{key}`.{suggest(key, ['node', 'edge'])}", start(entry.key))
+            raise source.error(f"Unknown list `{key}`.{suggest(key, ['node', 'edge'])}", entry.key.spot)
     return collector.declaration()
 
 
 def _add_node(node: _Entry, names: dict[str, str], collector: Collector) -> None:
-    source, spot = collector.source, start(node.key)
+    source, spot = collector.source, node.key.spot
     identifier = _field(node, "id", source)
     if identifier is None:
         raise source.error("This node has no `id`.", spot)
@@ -82,10 +80,10 @@ def _add_node(node: _Entry, names: dict[str, str], collector: Collector) -> None
 def _end(edge: _Entry, key: str, names: dict[str, str], source: Source) -> str:
     identifier = _field(edge, key, source)
     if identifier is None:
-        raise source.error(f"This edge has no `{key}`.", start(edge.key))
+        raise source.error(f"This edge has no `{key}`.", edge.key.spot)
     if identifier not in names:
         message = f"No node has the id `{identifier}`.{suggest(identifier, names)}"
-        raise source.error(message, start(edge.under(key)[0].key))
+        raise source.error(message, edge.under(key)[0].key.spot)
     return names[identifier]
 
 
@@ -96,7 +94,7 @@ def _field(entry: _Entry, key: str, source: Source) -> str | None:
         case [_Entry(_, Token() as value)]:
             return _text(value)
         case entries:
-            raise source.error(f"`{key}` takes one value.", start(entries[-1].key))
+            raise source.error(f"`{key}` takes one value.", entries[-1].key.spot)
 
 
 def _text(value: Token) -> str:

@@ -1,11 +1,9 @@
 """Reads bnlearn's model strings."""
 
-from lark import Token
-
 from pathfair.text.collector import Collector
 from pathfair.text.declaration import Declaration
 from pathfair.text.parsing import Grammar
-from pathfair.text.source import Source, start
+from pathfair.text.source import Source, Token
 
 GRAMMAR = Grammar(
     "modelstring.lark",
@@ -19,10 +17,10 @@ def read(source: Source) -> Declaration:
     collector = Collector(source)
     for child, *_ in families:
         if "," in child or "->" in child:
-            raise source.error(f"`{child}` is not one name. {GRAMMAR.advice}", start(child))
-        collector.add_new_node(str(child), start(child))
+            raise source.error(f"`{child}` is not one name. {GRAMMAR.advice}", child.spot)
+        collector.add_new_node(str(child), child.spot)
     for child, *parents in families:
         for parent in parents:
-            spot = start(parent)
+            spot = parent.spot
             collector.add_edge(collector.require(str(parent), spot), str(child), "forward", spot)
     return collector.declaration()

@@ -1,18 +1,18 @@
 """Runs a grammar over a source, and words what goes wrong."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
 from types import SimpleNamespace
 from typing import Any
 
-from lark import Lark, Token, UnexpectedInput, UnexpectedToken
+from lark import Lark, UnexpectedToken
 
 from pathfair.errors import GraphError
 from pathfair.text.limits import MAX_NESTING, TOO_DEEP
-from pathfair.text.source import Source, start
+from pathfair.text.source import Source, Token
 
 _OPENING = frozenset({"OPEN", "LSQB"})
 _CLOSING = frozenset({"CLOSE", "RSQB"})
@@ -26,32 +26,58 @@ class Grammar:
     # Advice for a syntax error: the first whose pattern matches at the spot, or else the general one.
     advice: str
     hints: Sequence[tuple[str, str]] = ()
+    # For each state of the parser that has been met, the pattern of its next token.
+    _scanners: dict[int, re.Pattern[str]] = field(default_factory=dict, init=False)
 
     @cached_property
     def _parser(self) -> Lark:
         rules = files("pathfair.grammars").joinpath(self.file).read_text(encoding="utf-8")
-        return Lark(rules, parser="lalr", transformer=SimpleNamespace(**self.builders))
+        return Lark(rules, parser="lalr", lexer="basic", transformer=SimpleNamespace(**self.builders))
 
     def parse(self, source: Source) -> Any:
-        parser = self._parser.parse_interactive(source.text)
+        """Scans for lark, whose lexer would take as long as all the rest to skip blanks and count lines."""
+        parser: Any = self._parser.parse_interactive("")
+        state, scanners, text, spot = parser.parser_state, self._scanners, source.text, 0
         unclosed: list[Token] = []
+        while True:
+            scanner = scanners.get(state.position)
+            if scanner is None:
+                scanner = scanners[state.position] = self._scanner(parser.choices())
+            found = scanner.match(text, spot)
+            assert found, "a scanner matches anywhere"
+            kind, spot = found.lastgroup, found.end()
+            if kind is None:
+                break
+            token = Token(found[kind])
+            token.type, token.spot = kind, found.start(kind)
+            if kind in _OPENING:
+                unclosed.append(token)
+                if len(unclosed) > MAX_NESTING:
+                    raise source.error(TOO_DEEP, token.spot)
+            elif kind in _CLOSING and unclosed:
+                unclosed.pop()
+            try:
+                state.feed_token(token)
+            except UnexpectedToken:
+                raise self._unexpected(source, token.spot) from None
+        if spot < len(text):
+            raise self._unexpected(source, spot)
         try:
-            for token in parser.iter_parse():
-                if token.type in _OPENING:
-                    unclosed.append(token)
-                    if len(unclosed) > MAX_NESTING:
-                        raise source.error(TOO_DEEP, start(token))
-                elif token.type in _CLOSING and unclosed:
-                    unclosed.pop()
-            return parser.feed_token(Token("$END", ""))
-        except UnexpectedInput as error:
-            if not (isinstance(error, UnexpectedToken) and error.token.type == "$END"):
-                raise self._unexpected(source, error.pos_in_stream or 0) from None
+            return parser.feed_eof()
+        except UnexpectedToken:
             if unclosed:
                 bracket = unclosed[-1]
-                spot = start(bracket) + len(bracket) - 1
+                spot = bracket.spot + len(bracket) - 1
                 raise source.error(f"This `{bracket[-1]}` is never closed.", spot) from None
-            raise source.error(f"The text ends too soon. {self.advice}", len(source.text.rstrip())) from None
+            raise source.error(f"The text ends too soon. {self.advice}", len(text.rstrip())) from None
+
+    def _scanner(self, expected: Container[str]) -> re.Pattern[str]:
+        """What the grammar ignores, and then an expected terminal if one follows, in a group of its name."""
+        terminals = sorted(self._parser.terminals, key=lambda it: (-it.priority, -it.pattern.max_width))
+        patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in terminals}
+        ignored = "|".join(patterns[name] for name in self._parser.ignore_tokens)
+        groups = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items() if name in expected)
+        return re.compile(f"(?:{ignored})*+(?:{groups})?")
 
     def _unexpected(self, source: Source, spot: int) -> GraphError:
         word = re.compile(r"\w{1,30}|[-<>=~]{1,4}|.?", re.DOTALL).match(source.text, spot)

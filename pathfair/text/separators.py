@@ -7,19 +7,17 @@ nobody can tell what was meant.
 
 from collections.abc import Iterator
 
-from lark import Token
-
 from pathfair.text.collector import CIRCLE
 from pathfair.text.doubts import Doubts
 from pathfair.text.names import unquote
-from pathfair.text.source import Source, start
+from pathfair.text.source import Source, Token
 from pathfair.text.statements import Block, Chain, Item, Names, Port, first_token, last_token
 
 
 def check_separators(items: list[Item], source: Source, doubts: Doubts, *, in_braces: bool) -> None:
     for left, comma, right in _neighbours(items):
         end, beginning = last_token(left.operands[-1]), first_token(right.operands[0])
-        after, before = start(end) + len(end), start(beginning)
+        after, before = end.spot + len(end), beginning.spot
         if source.spans_lines(after, before):
             continue
         lone = [unquote(name) for name in map(_lone_name, (left, right)) if name]
@@ -47,11 +45,11 @@ def join_node_lists(items: list[Item], source: Source) -> list[Item]:
     """Reads commas as Graphviz does: `a, b -> c` is `{a b} -> c`."""
     joined: list[Item] = []
     for item in items:
-        match [*joined[-2:], item]:
-            case [Chain(attributes=None) as left, Token(value=",") as comma, Chain() as right]:
-                joined[-2:] = _across_comma(left, comma, right, source)
-            case _:
-                joined.append(item)
+        joined.append(item)
+        if joined[-2:-1] == [","]:
+            match joined[-3:]:
+                case [Chain(attributes=None) as left, Token() as comma, Chain() as right]:
+                    joined[-3:] = _across_comma(left, comma, right, source)
     return joined
 
 
@@ -66,7 +64,7 @@ def _across_comma(left: Chain, comma: Token, right: Chain, source: Source) -> li
             "Graphviz reads this comma as joining two nodes into a group, not as ending a statement. "
             "Write `;` for two statements, or braces around a group."
         )
-        raise source.error(message, start(comma))
+        raise source.error(message, comma.spot)
     names = end if isinstance(end, Names) else Names([end])
     names.members.append(beginning)
     left.operands[-1:] = [names, *right.operands[1:]]

@@ -2,21 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from unicodedata import combining, east_asian_width
 
 from pathfair.errors import GraphError
-
-if TYPE_CHECKING:
-    from lark import Token
 
 _CONTEXT = 60
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
-def start(token: "Token") -> int:
-    """The offset of a token's first character."""
-    return token.start_pos or 0
+class Token(str):
+    """A piece of the text, with its terminal's name and its offset. It is lighter than lark's."""
+
+    __slots__ = ("spot", "type")
+    spot: int
+    type: str
 
 
 @dataclass(frozen=True)

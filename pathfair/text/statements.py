@@ -3,12 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
-from lark import Token
-
 from pathfair.text.attributes import Attribute
 from pathfair.text.names import unquote
 from pathfair.text.parsing import Grammar
-from pathfair.text.source import start
+from pathfair.text.source import Token
 
 
 class Block(NamedTuple):
@@ -81,7 +79,7 @@ def _attribute(children: list[Token]) -> Attribute:
     if pieces and key.lower() == "label":
         # Left as written: what `\N` stands for depends on the node.
         value = str(pieces[0]) if len(pieces) == 1 else f'"{value}"'
-    return Attribute(key, value, start(written_key))
+    return Attribute(key, value, written_key.spot)
 
 
 _QUOTE_IT = 'Put a name that holds such a character in double quotes, as in "income ($)".'
@@ -101,6 +99,7 @@ GRAMMAR = Grammar(
     },
     advice="Statements look like `a -> b`, `a <-> b`, `a [latent]` or `y ~ a + b`.",
     hints=[
+        (r"`*(?<=``)`", "Give the graph alone, without the Markdown fence around it."),
         (r"""("[^"]*|'[^']*|`[^`]*)\Z""", "This quote is never closed."),
         (r"/\*", "This comment is never closed."),
         (r"[“”‘’„«»]", 'Use straight quotes, as in "marital status".'),

@@ -2,12 +2,10 @@
 
 import re
 
-from lark import Token
-
 from pathfair.text.collector import Collector
 from pathfair.text.declaration import Declaration
 from pathfair.text.parsing import Grammar
-from pathfair.text.source import Source, start
+from pathfair.text.source import Source, Token
 
 GRAMMAR = Grammar(
     "tetrad.lark",
@@ -26,18 +24,18 @@ def read(source: Source) -> Declaration:
         _list_nodes(line, collector)
     for tail, link, rest in edges:
         head, properties = parts.groups() if (parts := _HEAD.fullmatch(rest)) else (rest, "")
-        for name, spot in (str(tail), start(tail)), (head, start(rest)):
+        for name, spot in (str(tail), tail.spot), (head, rest.spot):
             collector.add_node(collector.require(name, spot) if lines else name, spot)
-        collector.add_edge(str(tail), head, _DIRECTIONS.get(link, "circle"), start(link))
+        collector.add_edge(str(tail), head, _DIRECTIONS.get(link, "circle"), link.spot)
         if "pl" in properties:
             message = "`pl` says that this edge may be confounded. It is read as not: add `<->` if it is."
-            collector.warn(message, start(link))
+            collector.warn(message, link.spot)
     return collector.declaration()
 
 
 def _list_nodes(line: Token, collector: Collector) -> None:
     for field in re.finditer(r"[^;\s][^;]*" if ";" in line else r"[^,\s][^,]*", line):
-        name, spot = field[0].strip(), start(line) + field.start()
+        name, spot = field[0].strip(), line.spot + field.start()
         if name.startswith("(") and name.endswith(")"):
             collector.add_new_node(name[1:-1], spot, {"hidden": True})
         else:
