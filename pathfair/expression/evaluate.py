@@ -213,14 +213,15 @@ class _Table:
         steps = list(_in_causal_order(sorted(factors_of(body), key=_is_divisor, reverse=True)))
         origins = _cells(list(points.values()), size)
         first = np.unique(origins, return_index=True)[1]
-        # Independent laws multiply the points far beyond the rows, and then nearly always reach an empty
-        # cell. Some of the terms are enough to show that, so the limit on them is raised only while needed.
-        limit = _FIRST_TRY + self.size + size
-        while True:
-            totals, is_whole = self._contract(steps, _take(points, first), len(first), limit)
-            if is_whole or np.isnan(totals).all():
-                return split(body)[0] * totals[origins]
-            limit *= _GROWTH
+        # Independent or continuous variables multiply the points far beyond the rows, and then nearly always
+        # reach an empty cell. A few terms show that, so the limit is raised only where none has yet.
+        totals, pending, limit = np.zeros(len(first)), np.arange(len(first)), _FIRST_TRY + self.size + size
+        while len(pending):
+            totals[pending], is_whole = self._contract(
+                steps, _take(points, first[pending]), len(pending), limit
+            )
+            pending, limit = pending[:0] if is_whole else pending[~np.isnan(totals[pending])], limit * _GROWTH
+        return split(body)[0] * totals[origins]
 
     def _contract(
         self, steps: Sequence[Expression], state: Points, size: int, limit: int
@@ -230,7 +231,8 @@ class _Table:
         origin, mass, undefined, is_whole = np.arange(size), np.ones(size), np.zeros(size), True
         for position, factor in enumerate(steps):
             for slots, known in _draws(factor, factor.free.difference(state)):
-                index, drawn = self._draw(slots, known, state, len(mass))
+                index, drawn, is_all = self._draw(slots, known, state, len(mass), limit)
+                is_whole = is_whole and is_all
                 state, origin, mass = _take(state, index) | drawn, origin[index], mass[index]
             values = self.value(factor, state, len(mass))
             if _is_divisor(factor):
@@ -239,13 +241,17 @@ class _Table:
             state = {slot: column[live] for slot, column in state.items() if last_use.get(slot, 0) > position}
             cells = _cells([origin[live], *state.values()], len(live))
             kept = np.unique(cells, return_index=True)[1]
-            is_whole, kept = is_whole and len(kept) <= limit, kept[:limit]
             state, origin = _take(state, kept), origin[live][kept]
-            mass = np.bincount(cells, mass[live] * values[live]).astype(float)[:limit]
+            mass = np.bincount(cells, mass[live] * values[live]).astype(float)
         return np.bincount(origin, mass, size) + undefined, is_whole
 
-    def _draw(self, slots: Slots, known: Slots, points: Points, size: int) -> tuple[Ints, dict[Slot, Ints]]:
-        """A copy of each point for each value that the data shows for `slots` beside its `known` ones."""
+    def _draw(
+        self, slots: Slots, known: Slots, points: Points, size: int, limit: int
+    ) -> tuple[Ints, dict[Slot, Ints], bool]:
+        """A copy of each point for each value that the data shows for `slots` beside its `known` ones.
+
+        Also whether they all fitted in `limit`. If not, each point gets its first few.
+        """
         of_rows, of_points = self._match(known, points, size)
         columns = {slot: self.rows[Slot(slot.name)] for slot in slots}
         options = np.unique(_cells([of_rows, *columns.values()], self.size), return_index=True)[1]
@@ -254,9 +260,11 @@ class _Table:
         # Beside known values that no row has, nothing is ruled out.
         anywhere = np.unique(_cells(list(columns.values()), self.size), return_index=True)[1]
         start, counts = np.where(counts, start, len(options)), np.where(counts, counts, len(anywhere))
+        if not (is_all := bool(counts.sum() <= limit)):
+            counts = np.minimum(counts, limit // size)
         index = np.repeat(np.arange(size), counts)
         offsets = np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
-        return index, _take(columns, np.concatenate([options, anywhere])[start[index] + offsets])
+        return index, _take(columns, np.concatenate([options, anywhere])[start[index] + offsets]), is_all
 
 
 def _empty_cell(divisor: Expression) -> Sequence[Slot]:

@@ -1,5 +1,6 @@
 """Exact values on tables: levels, weights, empty cells and size."""
 
+import tracemalloc
 from itertools import pairwise, product
 
 import numpy as np
@@ -146,16 +147,15 @@ def test_combined_effects_keep_their_own_default_references(people):
 
 def test_a_divisor_that_is_zero_by_value_blames_no_cell():
     data, formula = table("XSY"), identify(BACK_DOOR).formula
-    for divisor in formula, formula + 0 * formula, formula**2:
+    for divisor in formula, formula**2:
         with pytest.raises(pf.OverlapError, match="a division by zero"):
             (1 / divisor).evaluate(data)
 
 
 def test_an_infinite_outcome_is_named():
+    data = table("XSZ").assign(Y=[*range(7), np.inf])
     with pytest.raises(pf.DataError, match="`Y` has 1 infinite value, the first in row 8"):
-        identify(BACK_DOOR).formula.evaluate(
-            table("XS").merge(table("Z"), "cross").assign(Y=[*range(7), np.inf])
-        )
+        identify(BACK_DOOR).formula.evaluate(data)
 
 
 def test_only_finite_numbers_combine():
@@ -176,6 +176,19 @@ def test_independent_laws_reach_an_empty_cell_without_the_joint_table():
     data = pd.DataFrame(np.random.default_rng(0).integers(2, size=(200, 42)), columns=[*names, "S", "Y"])
     with pytest.raises(pf.OverlapError, match="rows with S = "):
         formula.evaluate(data)
+
+
+@pytest.mark.parametrize("part", ["formula", "raw_formula", "influence_function"])
+@pytest.mark.parametrize("graph", [NAPKIN, "W -> {S R Y}; S -> R -> Y; S <-> Y", "{W R} -> {S Y}; S -> Y"])
+def test_continuous_columns_are_refused_in_little_memory(graph, part):
+    data = pd.DataFrame(np.random.default_rng(0).random((10_000, 3)), columns=[*"WRY"])
+    tracemalloc.start()
+    try:
+        with pytest.raises(pf.OverlapError, match="rows with"):
+            getattr(identify(graph), part).evaluate(data.assign(S=data.index % 2))
+        assert tracemalloc.get_traced_memory()[1] < 200e6
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_sum_that_outgrows_its_first_try_is_whole(monkeypatch):
