@@ -92,7 +92,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="samples from each model")
     parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--skip-plug-in", action="store_true")
     arguments = parser.parse_args()
 
     def over(job, names):
@@ -120,18 +119,13 @@ def main():
         ["Model", "Effect", "Left", "Passed", "Excess risk"],
         [[f"{cell:.4f}" if isinstance(cell, float) else cell for cell in one] for one in special + failed],
     )
-    if not arguments.skip_plug_in:
-        means = np.mean(np.reshape(over(against_plug_in, GRID), (len(GRID), -1, 2, 2)), axis=1)
-        solved, plugged = np.apply_along_axis(geometric_mean, 0, means)
-        rows = [
-            [
-                name,
-                *(f"{figure:.4f}" for figure in (solved[at], plugged[at])),
-                f"{solved[at] / plugged[at]:.2f}",
-            ]
-            for at, name in enumerate(["Effect left", "Excess risk"])
-        ]
-        print_table(f"Against Equation (1) at {FEW_ROWS:,} rows", ["", "Solved", "Plug-in", "Ratio"], rows)
+    figures = Parallel(arguments.jobs)(delayed(against_plug_in)(name, 0) for name in GRID)
+    means = zip(["Effect left", "Excess risk"], *np.apply_along_axis(geometric_mean, 0, figures), strict=True)
+    rows = [
+        [name, f"{solved:.4f}", f"{plugged:.4f}", f"{solved / plugged:.2f}"]
+        for name, solved, plugged in means
+    ]
+    print_table(f"Against Equation (1) at {FEW_ROWS:,} rows", ["", "Solved", "Plug-in", "Ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -22,6 +21,7 @@ from pathfair.adjust.trust import dump_learners, load_learners
 from pathfair.errors import PathfairError
 from pathfair.expression.frames import Floats, as_frame
 from pathfair.fit.columns import Quantity
+from pathfair.saving import atomically
 
 FORMAT, VERSION = "pathfair model", 1
 _MANIFEST, _LEARNERS = "manifest.json", "learners.skops"
@@ -47,7 +47,8 @@ def save(model: FairEstimator, path: str | os.PathLike[str]) -> None:
         _read(buffer, unknown)
     except PathfairError as error:
         raise PathfairError(f"The model was not saved, since its file would not load: {error}") from error
-    _replace(Path(path).resolve(), buffer.getvalue())
+    with atomically(path) as draft:
+        draft.write_bytes(buffer.getvalue())
     if unknown:
         warnings.warn(f"To load this file, use `pathfair.load(path, trusted={unknown})`.", stacklevel=3)
 
@@ -143,16 +144,3 @@ def _other_versions(saved: Any) -> str:
     installed = _versions(filter(None, saved))
     changed = [f"{name} {saved[name]}" for name in saved if saved[name] != installed.get(name)]
     return f"It was written with {', '.join(changed)}: install that, or fit again." if changed else ""
-
-
-def _replace(path: Path, data: bytes) -> None:
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise PathfairError(f"Cannot write {path}: it must name a file in a folder that exists.")
-    with TemporaryDirectory(prefix=".pathfair-", dir=path.parent) as folder:
-        with open(draft := Path(folder, "model"), "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)

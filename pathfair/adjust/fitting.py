@@ -53,6 +53,8 @@ def train(
     require_rows(frame)
     name = options.column_of(effects[0].outcome)
     positive = next((one.positive for one in effects if one.positive is not None), None)
+    if loss is SQUARED and positive is not None:
+        raise PathfairError("The effect names a `positive` label, so it needs `FairClassifier`.")
     series = read_target(frame, y, name)
     outcome = _quantity(series, name) if loss is SQUARED else _labels(series, name, positive)
     inputs = None
@@ -64,6 +66,8 @@ def train(
             raise PathfairError(
                 "The frozen classifier has no `predict_proba`, and the constraint is on that."
             )
+        for label in outcome.labels or () if known.positive is not None else ():
+            find(label, np.asarray(estimator.classes_).tolist(), "the model's classes", "label")
         known, inputs = known.probed(frame, effects[0], options)
         estimator = known.output
     subgroups = list(dict.fromkeys(() if within is None else read_names(within, "within")))

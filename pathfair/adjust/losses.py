@@ -8,7 +8,7 @@ from enum import Enum
 import numpy as np
 
 from pathfair.expression.frames import Floats
-from pathfair.fit.models import cross_entropy
+from pathfair.fit.sample import cross_entropy
 
 
 class Loss(Enum):

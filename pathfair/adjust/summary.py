@@ -13,7 +13,7 @@ from pathfair.adjust.training import Training
 from pathfair.errors import DataError, listing
 from pathfair.expression.frames import Floats
 from pathfair.fit.diagnostics import Diagnostics
-from pathfair.fit.known import new_edges
+from pathfair.fit.known import input_notes
 from pathfair.fit.results import Measure
 from pathfair.show.tables import Page, Printable, Section, number
 
@@ -155,7 +155,7 @@ def summarise(training: Training, inputs: Sequence[str]) -> Summary:
         moved=(study.average(moves), float(high), float(moves.max())),
         tradeoff=_tradeoff(training, outcome.values),
         diagnostics=training.bench.diagnostics,
-        notes=(*new_edges(question), *_notes(training, inputs)),
+        notes=(*input_notes(question), *_notes(training, inputs)),
     )
 
 
@@ -214,13 +214,12 @@ def _notes(training: Training, inputs: Sequence[str]) -> list[str]:
             notes.append(
                 f"({position}) is zero by the graph alone: no unfair path reaches the model's inputs."
             )
-        elif status is Status.IMMOVABLE:
+        elif status is not Status.ENFORCED:
+            reason = "is too weak to move" if status is Status.IMMOVABLE else "is implied by the others"
             notes.append(
-                f"({position}) was left as it is: it is within noise of its target, "
-                "and its gradient is within noise of zero."
+                f"({position}) {reason}, as far as these rows can tell, so it was not enforced itself. "
+                f"It stands at {_spread(training.after[position - 1])}, within noise of its target."
             )
-        elif status is Status.IMPLIED:
-            notes.append(f"({position}) is implied by the constraints before it.")
     for sensitive in dict.fromkeys(one.sensitive for one in training.constraints):
         own = [one for one in training.constraints if one.sensitive == sensitive]
         named = {group for one in own for group in (one.reference.value, one.group)}

@@ -1,5 +1,6 @@
 """From questions and data to the fair predictor: fit ψ₀ and each D, gauge the effects, and solve for λ."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,8 +19,9 @@ from pathfair.errors import DataError
 from pathfair.expression.frames import Floats
 from pathfair.fit.crossfit import Fitted
 from pathfair.fit.diagnostics import NuisanceFit
-from pathfair.fit.models import Model, Sample
+from pathfair.fit.models import Model
 from pathfair.fit.progress import announce
+from pathfair.fit.sample import Sample
 from pathfair.fit.table import Rows
 from pathfair.fit.workbench import Workbench
 
@@ -28,6 +30,8 @@ _CAP = 25
 # The basis grows, at most this often, while it misses more than this share of the adjustment.
 _REFINEMENTS, _MOST_MISSED = 2, 0.1
 _ROWS_FOR_SCALE = 5_000
+# An effect that is left matters if it is this share of the largest that was removed.
+_MATERIAL = 0.1
 
 
 class Training:
@@ -63,7 +67,7 @@ class Training:
         self.problem, self.multipliers = self._solve()
         self.fair_values = self.problem.predictions(self.multipliers)
         self.after = self.gauge.measure(self.fair_values)
-        self._refuse_unmet()
+        self._check_unenforced()
 
     @property
     def predictor(self) -> Predictor:
@@ -180,18 +184,26 @@ class Training:
         before = [self.bench.backend(one.sensitive).plug_in(one.on(BASE)) for one in self.constraints]
         return replace(problem, weights=weights, before=np.array(before, dtype=float))
 
-    def _refuse_unmet(self) -> None:
+    def _check_unenforced(self) -> None:
+        """Refuse an effect that is clearly left, and warn of one that is within noise but may matter."""
+        rounding = 1e-9 * float(np.abs(self.base_values).max())
+        moved = max(
+            abs(before.value - after.value) for before, after in zip(self.before, self.after, strict=True)
+        )
         for constraint, status, before, after in zip(
             self.constraints, self.statuses, self.before, self.after, strict=True
         ):
-            noise = CLEAR * max(before.std_error, after.std_error) + 1e-9 * float(
-                np.abs(self.base_values).max()
+            excess = abs(after.value) - constraint.bound - rounding
+            if status is Status.ENFORCED or excess <= 0:
+                continue
+            finding = (
+                f"The effect of {constraint.label} is {after.value:.3g} "
+                f"(standard error {after.std_error:.2g}), but the data do not show how to move it: "
+                "its gradient cannot be told from noise"
+                f"{', or from those of the other constraints' * (status is Status.IMPLIED)}. "
+                "More rows, or a better `classifier`, may show it."
             )
-            if status is not Status.ENFORCED and abs(after.value) > constraint.bound + noise:
-                raise DataError(
-                    f"The effect of {constraint.label} is {after.value:.3g} "
-                    f"(standard error {after.std_error:.2g}), but the data do not show how to move it: "
-                    "its gradient cannot be told from noise"
-                    f"{', or from those of the other constraints' * (status is Status.IMPLIED)}. "
-                    "More rows, or a better `classifier`, may show it."
-                )
+            if excess > CLEAR * max(before.std_error, after.std_error):
+                raise DataError(finding)
+            if excess > _MATERIAL * moved > rounding or excess > 2 * before.std_error + rounding:
+                warnings.warn(finding, stacklevel=2)

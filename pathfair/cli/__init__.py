@@ -3,9 +3,10 @@
 pandas and scikit-learn are imported inside the subcommands that need them, so a verdict never waits.
 """
 
+from importlib import import_module
+
 import click
 
-from pathfair.cli import audit, decompose, draw, estimate, fit, identify, paths, predict
 from pathfair.cli.console import Program
 
 
@@ -25,5 +26,5 @@ def main() -> None:
     """
 
 
-for _job in identify, paths, draw, estimate, decompose, fit, predict, audit:
-    main.add_command(_job.command)
+for _job in "identify", "paths", "draw", "estimate", "decompose", "fit", "predict", "audit":
+    main.add_command(import_module(f"pathfair.cli.{_job}").command)

@@ -86,7 +86,7 @@ def command(
         model.fit(**arguments(frame)).save(output)
         say(f"Wrote {output}.")
         if report:
-            pf.report(model, path=report, **arguments(held_out))
+            say(str(pf.report(model, path=report, **arguments(held_out))))
             say(f"Wrote {report}.")
     if form == "json":
         echo_json(model.to_dict())

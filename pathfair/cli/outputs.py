@@ -1,11 +1,7 @@
-"""Files that the command writes: never over an input, and whole or not at all."""
+"""Files that the command writes: never over an input."""
 
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pathfair.errors import PathfairError
 
@@ -26,22 +22,6 @@ def check_output(output: str, *others: str) -> None:
     else:
         return
     raise PathfairError(f"Cannot write {output}: {reason}.")
-
-
-@contextmanager
-def atomically(output: str) -> Iterator[Path]:
-    """Gives a file of the same name, which takes the place of `output` only if all goes well."""
-    if os.path.exists(output) and not os.path.isfile(output):
-        # A device or a pipe must not be replaced.
-        yield Path(output)
-        return
-    file = Path(output).resolve()
-    with TemporaryDirectory(dir=file.parent, prefix=".pathfair-") as folder:
-        draft = Path(folder, Path(output).name)
-        yield draft
-        if file.exists():
-            shutil.copymode(file, draft)
-        draft.replace(file)
 
 
 def _same(file: Path, other: Path) -> bool:

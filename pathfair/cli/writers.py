@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pathfair.cli.numbers import TEXT, is_number
-from pathfair.cli.outputs import atomically
 from pathfair.cli.tables import OTHER_FORMATS, PARQUET
 from pathfair.errors import PathfairError
+from pathfair.saving import atomically
 
 _COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _FORMULA = r"\s*[=+\-@＝＋－＠]\s*\S"

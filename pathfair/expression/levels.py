@@ -59,7 +59,11 @@ def find_groups(
 def find_positive(positive: object, levels: Sequence[Any], column: str) -> int | None:
     """The position of the label that counts as 1, or None if the outcome is a quantity."""
     is_numeric = all(isinstance(level, int | float) for level in levels)
-    if len(levels) > 2 and (positive is not None or not is_numeric):
+    if len(levels) > 2 and is_numeric and positive is not None:
+        raise DataError(
+            f"`positive` is for an outcome with two labels, but `{column}` has {len(levels):,} values."
+        )
+    if len(levels) > 2 and not is_numeric:
         raise DataError(
             f"The outcome `{column}` must be numeric or have two labels, but it has {len(levels):,}: "
             f"{listing(levels)}."

@@ -6,7 +6,7 @@ from typing import Any
 from pathfair.expression.frames import as_frame
 from pathfair.fit.crossfit import Fitted
 from pathfair.fit.estimate import Method, caveats, checked, run
-from pathfair.fit.known import KnownModel, new_edges
+from pathfair.fit.known import KnownModel, input_notes
 from pathfair.fit.results import EFFECT, ON_DECISIONS, Estimate, Measure
 from pathfair.fit.study import Options, Plan, Study
 from pathfair.fit.workbench import Workbench
@@ -57,4 +57,6 @@ def audit(
         for group, by_tag in roots.items()
     }
     details = effect, reference.value, known.positive, len(frame), method, bench.diagnostics
-    return Estimate(*details, (*new_edges(plan.question), *caveats(plan, method)), measures, influences, True)
+    return Estimate(
+        *details, (*input_notes(plan.question), *caveats(plan, method)), measures, influences, True
+    )

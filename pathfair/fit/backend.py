@@ -1,6 +1,7 @@
 """Runs the derived expressions on data, with each nuisance replaced by its cross-fitted estimate."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -33,6 +34,8 @@ from pathfair.fit.tilts import FittedTilt
 from pathfair.gradient.differentiate import Derivative
 
 RowFunction = Callable[[Rows], Any]
+
+_FEW_OF_A_LABEL = 10
 
 
 class Backend:
@@ -134,6 +137,19 @@ class Backend:
                 weights = self.value(term) * self.study.weights
                 yield node, number, weights / weights.sum()
 
+    def unseen_variance(self, root: Expression) -> float:
+        """Where a group has hardly any of one label, its residuals understate the variance.
+
+        This is what two more such rows would add, after Agresti and Coull.
+        """
+        outcome, variance = self.study.outcome, 0.0
+        for _, _, weights in self.final_weights(root) if outcome and outcome.labels else ():
+            assert outcome
+            labels = outcome.values[weights != 0]
+            if min(labels.sum(), len(labels) - labels.sum()) < _FEW_OF_A_LABEL:
+                variance += 2 * float(weights @ weights) / len(labels)
+        return variance
+
     def inputs(self, node: Output, at: Rows) -> Rows:
         """The rows as a known function must see them."""
         levels = [slot for slot in node.given if slot.is_fixed]
@@ -199,12 +215,14 @@ class Backend:
 
     def _regression(self, node: Mean, code: float | None, shadow: float | None) -> RowFunction:
         """Each group has a model of its own, so that no learner can smooth the groups' difference away."""
-        weights = self.study.weights * self.value(node.law) * (code is None or self.codes == code)
+        everyone = self.study.weights * self.value(node.law)
+        weights = everyone * (code is None or self.codes == code)
         target = np.broadcast_to(self.value(node.body, shadow=shadow), len(weights))
         if not (given := self.split(node.given)[1]):
             return Constant(float(weights @ target / (weights.sum() or 1.0)))
         is_binary = isinstance(node.body, Value) and bool(self.study.outcome and self.study.outcome.labels)
         sample = self.nuisances.sample(given, target, weights, is_binary)
+        sample = replace(sample, others=replace(sample, weights=everyone - weights))
         return self.nuisances.fit(node, sample, None if code is None else self.groups[int(code)])
 
     def _tilt(self, node: Tilt) -> FittedTilt:

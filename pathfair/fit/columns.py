@@ -13,7 +13,7 @@ from pathfair.errors import DataError, listing
 from pathfair.expression.frames import Floats, Ints, Series, factorize, refuse
 from pathfair.expression.levels import spelling
 
-MAX_INDICATORS = 64
+MAX_INDICATORS, _ROWS_FOR_INDICATOR = 64, 100
 # Up to this many distinct values, or odd rows, raise no suspicion.
 _FEW = 20
 _ROWS_FOR_KNOTS = 20_000
@@ -96,6 +96,8 @@ def describe(series: Series, name: str, is_sensitive: bool) -> tuple[Column, Flo
     counts = np.bincount(codes)
     present = int(np.count_nonzero(counts))
     common = sorted(np.argsort(-counts, kind="stable")[: min(present, MAX_INDICATORS)].tolist())
+    if present > MAX_INDICATORS:
+        common = [code for code in common if counts[code] >= _ROWS_FOR_INDICATOR]
     indicators = tuple(common[1:] if present == 2 else common)
     column = Category(name, tuple(levels), indicators, present <= MAX_INDICATORS, is_sensitive)
     return column, codes.astype(float)
@@ -111,7 +113,7 @@ def as_labels(series: Series, name: str) -> tuple[list[Any], Ints]:
 
 def as_numbers(series: Series, name: str) -> Floats:
     if series.dtype.is_numeric():
-        values = np.asarray(series.cast(nw.Float64).to_numpy(), dtype=np.float64)
+        values = np.asarray(series.to_numpy(), dtype=np.float64)
     else:
         levels, codes = as_labels(series, name)
         if words := _words(levels):

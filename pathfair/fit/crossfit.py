@@ -10,10 +10,12 @@ from sklearn.base import is_classifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.parallel import Parallel, delayed
 
+from pathfair.errors import PathfairError
 from pathfair.expression.frames import Floats, Ints
 from pathfair.fit.defaults import Recipe
-from pathfair.fit.models import Model, Sample, constant, fit_learner, log_odds
+from pathfair.fit.models import Model, constant, fit_learner, log_odds
 from pathfair.fit.race import Split, choose
+from pathfair.fit.sample import Sample
 from pathfair.fit.table import Rows
 
 _FEWEST_ROWS = 10
@@ -60,19 +62,22 @@ class Folds:
     n_jobs: int | None
 
     @classmethod
-    def deal(cls, strata: Sequence[Floats], count: int, seed: int, n_jobs: int | None) -> "Folds":
-        """Each fold gets its share of every stratum, whatever the order of the rows."""
-        size = len(strata[0])
+    def deal(
+        cls, strata: Sequence[Floats], originals: Ints, count: int, seed: int, n_jobs: int | None
+    ) -> "Folds":
+        """Each fold gets its share of every stratum, in any order of rows. Copies stay together."""
+        size = len(originals)
         order = np.lexsort([np.random.default_rng(seed).permutation(size), *reversed(strata)])
+        order = order[originals[order] == order]
         of_row = np.empty(size, dtype=np.intp)
-        of_row[order] = np.arange(size) % count
-        return cls(of_row, count, seed, n_jobs)
+        of_row[order] = np.arange(len(order)) % count
+        return cls(of_row[originals], count, seed, n_jobs)
 
     def fit(self, learner: Any, sample: Sample) -> Fitted:
         """Fit the user's learner, or the default if that is None."""
+        is_in_sample = self.count == 1
+        trains = [sample.among((self.of_row != fold) | is_in_sample) for fold in range(self.count)]
         sample = sample[sample.weights > 0]
-        folds = self.of_row[sample.rows.index]
-        trains = [sample[folds != fold] for fold in range(self.count)] if self.count > 1 else [sample]
         if any(map(_is_featureless, trains)):
             return Fitted(
                 [constant(_average(train if len(train) else sample)) for train in trains], self.of_row
@@ -80,17 +85,24 @@ class Folds:
         fit: Callable[[Sample, int], Model] = partial(fit_learner, learner)
         done: list[Model] = []
         if learner is None:
-            parts = folds if self.count > 1 else np.arange(len(sample)) % 5
-            splits = [(sample[parts != part], sample[parts == part]) for part in np.unique(parts)]
+            parts = np.arange(len(self.of_row)) % 5 if is_in_sample else self.of_row
+            present = np.unique(parts[sample.rows.index])
+            splits = [(sample.among(parts != part), sample.among(parts == part)) for part in present]
             recipe, done = (
                 choose(splits, self.seed, self.n_jobs) if _can_compare(splits) else (Recipe("plain"), [])
             )
-            fit, done = recipe.fit, done if len(splits) == self.count else []
+            fit, done = recipe.fit, done if len(splits) == self.count > 1 else []
         models = Parallel(self.n_jobs)(delayed(fit)(train, self.seed) for train in trains[len(done) :])
         return Fitted([*done, *models], self.of_row)
 
     def fit_odds(self, learner: Any, sample: Sample) -> Fitted:
         """A classifier whose odds become weights. The user's is recalibrated, since few are honest enough."""
+        if (
+            hasattr(learner, "__sklearn_tags__")
+            and not isinstance(learner, type)
+            and not is_classifier(learner)
+        ):
+            raise PathfairError(f"This needs a classifier, and {type(learner).__name__} is not one.")
         fitted = self.fit(learner, sample)
         if learner is None or self.count == 1 or not is_classifier(fitted.models[0].learner):
             return fitted

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pathfair.errors import GraphError, listing
 from pathfair.expression.frames import as_frame
-from pathfair.fit.estimate import Method, caveats, checked, open_outcome, run
+from pathfair.fit.estimate import Method, caveats, checked, gaps, open_outcome, run
 from pathfair.fit.results import Measure, Result
 from pathfair.fit.study import Options, Plan
 from pathfair.graph.effect import Effect
@@ -85,17 +85,18 @@ def decompose(
     bench.inspect(effect.sensitive, roots)
     parts: dict[Any, dict[str, Measure]] = {group: {} for group in compared}
     for group, level in compared.items():
-        value, influence = 0.0, 0.0
+        value, influence, unseen = 0.0, 0.0, 0.0
         for children, plan in zip(groups, plans, strict=False):
-            before = value, influence
-            value, influence = run(backend, plan.contrast(reference, level), method)
-            parts[group][_name(effect, children)] = Measure.of(
-                value - before[0], influence - before[1], study.weights
-            )
-        parts[group][TOTAL] = Measure.of(value, influence, study.weights)
+            before, root = (value, influence), plan.contrast(reference, level)
+            (value, influence), unseen = run(backend, root, method), backend.unseen_variance(root)
+            part = Measure.of(value - before[0], influence - before[1], study.weights)
+            parts[group][_name(effect, children)] = part.widened(unseen)
+        parts[group][TOTAL] = Measure.of(value, influence, study.weights).widened(unseen)
     assert study.outcome
     details = plans[-1].question.effect, reference.value, study.outcome.positive, len(study.rows), method
-    return Decomposition(*details, bench.diagnostics, (_ORDER_MATTERS, *caveats(plans[-1], method)), parts)
+    return Decomposition(
+        *details, bench.diagnostics, (_ORDER_MATTERS, *caveats(plans[-1], method), *gaps(study)), parts
+    )
 
 
 def _in_order(effect: Effect, order: Sequence[str]) -> list[list[str]]:

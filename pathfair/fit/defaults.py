@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn import config_context
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from pathfair.expression.frames import Floats
 from pathfair.fit.features import Style
-from pathfair.fit.models import Model, Sample
+from pathfair.fit.models import Model
+from pathfair.fit.sample import Sample
+from pathfair.fit.table import cells_of
 
 # These models gain next to nothing from more rows.
 _ROWS_FOR_LINEAR, _ROWS_FOR_TREES = 100_000, 300_000
@@ -61,18 +62,18 @@ class Recipe:
         if self.style != "compact":
             return self
         growth = (min(rows, _ROWS_FOR_TREES) / rows_tried) ** 0.25
-        return replace(self, trees=round(model.learner.n_iter_ * growth))
+        return replace(self, trees=round(max(2, model.learner.validation_score_.argmax()) * growth))
 
     def _booster(self, sample: Sample, cells: int, seed: int, stops_early: bool) -> Any:
         kind = HistGradientBoostingClassifier if sample.is_binary else HistGradientBoostingRegressor
         return kind(
             learning_rate=0.3,
             max_iter=self.trees,
-            max_leaf_nodes=int(np.clip(len(sample) ** 0.5 / 10, 4, 31)),
+            max_leaf_nodes=int(np.clip(len(sample) ** 0.5 / 10, 8, 31)),
             min_samples_leaf=max(2, _ROWS_IN_LEAF * cells // len(sample)),
             l2_regularization=3.0 if sample.is_binary else 10.0,
             early_stopping=stops_early,
-            n_iter_no_change=3,
+            n_iter_no_change=5,
             tol=5e-4 * (1.0 if sample.is_binary else float(sample.target.var())),
             random_state=seed,
         )
@@ -89,7 +90,7 @@ def recipes(train: Sample, check: Sample) -> list[Recipe]:
 
 
 def _width(sample: Sample, style: Style) -> int:
-    return int(sample[:1].design(style)[0].read(sample.rows[:1]).shape[1])
+    return int(replace(sample[:1], others=None).design(style)[0].read(sample.rows[:1]).shape[1])
 
 
 def thinned(sample: Sample, most: int) -> Sample:
@@ -110,13 +111,10 @@ def _collapsed(sample: Sample, scores: Iterable[Floats]) -> tuple[Sample, Any]:
     Also returns an example of each. It is all done only where it halves the rows.
     """
     columns = [*map(sample.rows.values, sample.names), *scores, *[sample.target] * sample.is_binary]
-    cells = np.zeros(len(sample), dtype=np.intp)
-    for column in columns:
-        codes, found = pd.factorize(column, use_na_sentinel=False)
-        cells, found = pd.factorize(cells * len(found) + codes)
-        if len(found) > len(sample) / 2:
-            return sample, slice(None)
-    examples = np.empty(len(found), dtype=np.intp)
+    cells, count = cells_of(columns, most=len(sample) / 2)
+    if not count:
+        return sample, slice(None)
+    examples = np.empty(count, dtype=np.intp)
     examples[cells] = np.arange(len(sample))
     weights = np.bincount(cells, sample.weights).astype(float)
     means = np.bincount(cells, sample.weights * sample.target) / weights

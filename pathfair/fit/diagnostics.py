@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathfair.expression.frames import Floats
-from pathfair.fit.models import Sample
+from pathfair.fit.sample import Sample
 from pathfair.show.tables import Page, Printable, Section
 
 if TYPE_CHECKING:
@@ -88,7 +88,8 @@ class Diagnostics(Printable):
             return "Overlap: no weights were needed."
         return (
             f"Overlap: the most uneven weights are worth {self.effective_rows:,.0f} rows, "
-            f"{self.capped:,} were capped, and {self.unsupported:.1%} of the counterfactual population has "
+            f"{self.capped:,} {'was' if self.capped == 1 else 'were'} capped, "
+            f"and {self.unsupported:.1%} of the counterfactual population has "
             "few counterparts."
         )
 

@@ -47,10 +47,10 @@ def estimate(
     influences = {group: bench.introduce(effect.sensitive, root) for group, root in roots.items()}
     bench.inspect(effect.sensitive, roots.items())
     assert study.outcome
-    measures, notes = {}, caveats(plan, method)
+    measures, notes = {}, [*caveats(plan, method), *gaps(study)]
     for group, root in roots.items():
         change = run(backend, root, method)
-        measures[group] = {EFFECT: Measure.of(*change, study.weights)}
+        measures[group] = {EFFECT: Measure.of(*change, study.weights).widened(backend.unseen_variance(root))}
         if study.outcome.labels:
             base = run(backend, plan.iterated().arm(reference), method) if plan.steps else (0.5, 0.0)
             measures[group] |= _ratios(base, change, study.weights)
@@ -95,6 +95,17 @@ def caveats(plan: Plan, method: str) -> list[str]:
         f"The {method} estimate carries the bias of its nuisances. Its interval only borrows the one-step "
         "estimate's width, and may miss more often than it says."
     ]
+
+
+def gaps(study: Study) -> list[str]:
+    """A note on missing values, which hide part of what the effect on an outcome must be adjusted for."""
+    counts = {name: study.table.missing(name) for name in study.table.columns}
+    found = [f"`{name}` in {count:,} rows" for name, count in counts.items() if count]
+    note = (
+        f"Missing: {', '.join(found)}. Being missing counts as a value. If the value that was not recorded "
+        "still acts on the outcome, that part is not adjusted for, and the estimate is biased."
+    )
+    return [note] if found else []
 
 
 def _ratios(base: tuple[float, Any], change: tuple[float, Any], weights: Floats) -> dict[str, Measure]:

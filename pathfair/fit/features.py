@@ -1,7 +1,7 @@
 """What a learner is shown: encoded numbers, or the user's own columns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -16,8 +16,6 @@ Style = Literal["plain", "compact", "smooth"]
 Memo = dict[object, Any]
 
 _MAX_INTERACTING = 10
-_PRIOR_ROWS, _ROWS_TO_TRUST = 10, 40
-_PARTS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +44,9 @@ class Design:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    def fit(self, rows: Rows, target: Floats, weights: Floats) -> tuple["Design", dict[str, Floats]]:
-        """The design with its scores, and the scores that these rows must be trained on."""
-        scores, unseen = {}, {}
-        for column in self.columns:
-            if isinstance(column, Category) and self._needs_score(column):
-                codes = rows.values(column.name).astype(np.intp)
-                scores[column.name], unseen[column.name] = _scores(
-                    codes, len(column.levels) + 2, target, weights
-                )
-        return replace(self, scores=scores), unseen
+    @property
+    def scored(self) -> list[Category]:
+        return [one for one in self.columns if isinstance(one, Category) and self._needs_score(one)]
 
     def read(self, rows: Rows, memo: Memo | None = None) -> Floats:
         """Designs that read the same rows can share their work through a `memo`."""
@@ -85,7 +76,7 @@ class Design:
         return np.vstack(blocks, dtype=np.float64).T if blocks else np.zeros((len(rows), 1))
 
     def _needs_score(self, column: Category) -> bool:
-        return len(column.common) > 1 and (self.style != "plain" or not column.is_covered)
+        return not column.is_covered or (len(column.common) > 1 and self.style != "plain")
 
     def _blocks(self, column: Column, values: Floats) -> Iterator[Any]:
         """A column's features, its score aside."""
@@ -110,20 +101,3 @@ def _ramps(values: Floats, knots: Floats) -> Floats:
 def _products(mains: Sequence[Floats]) -> Floats:
     tamed = np.clip(mains, -3.5, 3.5) / 2
     return np.concatenate([first * tamed[position:] for position, first in enumerate(tamed)])
-
-
-def _scores(codes: Any, size: int, target: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Each label's shrunken mean of the standardised target, and each row's own score.
-
-    A row with a rare label is scored by other rows alone, or a learner could read its target off its score.
-    """
-    centred = target - np.average(target, weights=weights)
-    centred /= np.sqrt(np.average(centred**2, weights=weights)) or 1.0
-    cells = codes * _PARTS + np.arange(len(codes)) % _PARTS
-    totals, counts = (
-        np.bincount(cells, amount, size * _PARTS).reshape(size, _PARTS)
-        for amount in (weights * centred, weights)
-    )
-    total, count = totals.sum(axis=1, keepdims=True), counts.sum(axis=1, keepdims=True) + _PRIOR_ROWS
-    unseen = np.where(count < _ROWS_TO_TRUST, (total - totals) / (count - counts), total / count)
-    return (total / count).ravel(), unseen.ravel()[cells]

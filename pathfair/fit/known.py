@@ -1,5 +1,6 @@
 """A model that already exists: what it outputs, and which of the graph's variables it reads."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -145,12 +146,20 @@ def _features(model: Any, frame: Frame) -> Native:
     return Native(tuple(frame.columns), as_array=True)
 
 
-def new_edges(question: Question) -> list[str]:
-    """A note on the paths that the model's inputs open, if they open any."""
-    if not question.added:
-        return []
-    edges = ", ".join(f"{name} → {question.outcome}" for name in question.added)
-    return [
-        f"The model reads {listing(question.added)}, though the graph has no such edge into "
-        f"{question.outcome}. So {edges} was added, and the new paths were judged by the same patterns."
-    ]
+def input_notes(question: Question) -> Iterator[str]:
+    """What the reader must know where the model's inputs are not the outcome's declared parents."""
+    outcome = question.outcome
+    if question.added:
+        edges = ", ".join(f"{name} → {outcome}" for name in question.added)
+        yield (
+            f"The model reads {listing(question.added)}, though the graph has no such edge into "
+            f"{outcome}. So {edges} was added, and the new paths were judged by the same patterns."
+        )
+    on_paths, declared = question.paths.nodes, question.paths.graph.parents[outcome]
+    if proxies := [
+        name for name in question.admg.parents[outcome] if name in on_paths and name not in declared
+    ]:
+        yield (
+            f"The model reads {listing(proxies)}, which the graph joins to {outcome} only through hidden "
+            "nodes. That use is judged as those hidden paths are: if they are fair, it does not count."
+        )

@@ -1,11 +1,11 @@
 """One learner, fitted once: the user's own, or one that is already known."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit, xlog1py, xlogy
+from scipy.special import expit, logit
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
@@ -16,11 +16,11 @@ from sklearn.utils.validation import has_fit_parameter
 
 from pathfair.errors import DataError, PathfairError, listing
 from pathfair.expression.frames import Floats
-from pathfair.fit.features import Design, Native, Style
+from pathfair.fit.features import Design, Native
+from pathfair.fit.sample import TINY, Sample
 from pathfair.fit.table import Rows
 
 _CHUNK = 20_000
-_TINY = 1e-6
 # Learners with one of these in their name split on a column for each label faster than on many indicators.
 _TREES = ("Tree", "Forest", "Boost", "LGBM", "XGB")
 
@@ -57,6 +57,8 @@ class Model:
             raw = self.learner.predict(inputs) if self.label is None else self.learner.predict_proba(inputs)
         try:
             values = np.asarray(raw, dtype=np.float64)
+            if self.label is None and values.size > len(inputs):
+                raise ValueError("pick one column of its output, or pass the classifier itself")
             values = values.reshape(-1) if self.label is None else values[:, self.label]
             values = values if len(values) == len(inputs) else np.full(len(inputs), values)
         except (TypeError, ValueError, IndexError) as error:
@@ -74,44 +76,8 @@ class Model:
         return type(learner).__name__ + " on splines" * is_curved
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """What to learn from. `constants` has a value for each column that a pipeline may name but not read."""
-
-    rows: Rows
-    names: tuple[str, ...]
-    target: Floats
-    weights: Floats
-    is_binary: bool
-    constants: Mapping[str, Any] = field(default_factory=dict)
-
-    def __len__(self) -> int:
-        return len(self.target)
-
-    def __getitem__(self, part: Any) -> "Sample":
-        return Sample(
-            self.rows[part], self.names, self.target[part], self.weights[part], self.is_binary, self.constants
-        )
-
-    def in_rows(self) -> "Sample":
-        """With weights that average one, so that a penalty means the same under any weights."""
-        return replace(self, weights=self.weights / self.weights.mean())
-
-    def design(self, style: Style) -> tuple[Design, dict[str, Floats]]:
-        columns = tuple(self.rows.table.columns[name] for name in self.names)
-        return Design(columns, style).fit(self.rows, self.target, self.weights)
-
-    def losses(self, predicted: Floats) -> Floats:
-        return cross_entropy(self.target, predicted) if self.is_binary else (self.target - predicted) ** 2
-
-
 def log_odds(probability: Floats) -> Floats:
-    return np.asarray(logit(np.clip(probability, _TINY, 1 - _TINY)))
-
-
-def cross_entropy(target: Floats, predicted: Floats) -> Floats:
-    clipped = np.clip(predicted, _TINY, 1 - _TINY)
-    return np.asarray(-xlogy(target, clipped) - xlog1py(1 - target, -clipped))
+    return np.asarray(logit(np.clip(probability, TINY, 1 - TINY)))
 
 
 def is_known(learner: Any) -> bool:
@@ -190,4 +156,5 @@ def _native(sample: Sample, picked: Sequence[str]) -> Native:
             f"The pipeline picks {listing(forbidden)}, but it may read only {listing(sample.names)}: "
             "any other column would open paths that the graph does not show."
         )
-    return Native((*sample.names, *others), {name: sample.constants[name] for name in others})
+    names = [name for name in sample.rows.table.frame.columns if name in (*sample.names, *others)]
+    return Native(tuple(names), {name: sample.constants[name] for name in others})

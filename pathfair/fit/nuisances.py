@@ -17,8 +17,9 @@ from pathfair.expression.printing import list_nuisances
 from pathfair.fit.crossfit import Fitted
 from pathfair.fit.diagnostics import NuisanceFit
 from pathfair.fit.features import Native
-from pathfair.fit.models import Function, Model, Sample, is_known
+from pathfair.fit.models import Function, Model, is_known
 from pathfair.fit.progress import announce
+from pathfair.fit.sample import Sample
 from pathfair.fit.study import Study
 
 

@@ -17,6 +17,7 @@ from pathfair.gradient.differentiate import Derivative
 _RARE, _MOST_RARE, _MOST_ABSENT = 0.01, 0.15, 0.03
 # A stretch of rows where a group is seen to be rare counts once it should have held this many members.
 _EXPECTED = 20
+_MOST_UNSEEN = 0.05
 _BINS = 20
 
 
@@ -98,13 +99,16 @@ def _observed_rate(chance: Floats, is_member: Floats) -> Floats:
 def _check_tilt(backend: Backend, node: Tilt) -> None:
     tilt, study = backend.tilt(node), backend.study
     draws = [(share, tilt.uncapped(drawn)) for share, drawn in tilt.pooled(study.rows)]
-    rare, absent = (
+    # A classifier cannot learn how empty an empty region is, but it does rank it beyond every real row.
+    beyond = float(tilt.uncapped(study.rows).max()) if tilt.is_continuous else np.inf
+    rare, absent, unseen = (
         sum(share * study.average(weight > most) for share, weight in draws)
-        for most in (1 / _RARE, 10 / _RARE)
+        for most in (1 / _RARE, 10 / _RARE, beyond)
     )
-    if rare > _MOST_RARE or absent > _MOST_ABSENT:
+    if rare > _MOST_RARE or absent > _MOST_ABSENT or unseen > max(_MOST_UNSEEN, _EXPECTED / len(study.rows)):
+        share = max(rare, unseen)
         raise OverlapError(
-            f"About {rare:.0%} of the people whom this effect imagines have no counterpart in the data: "
+            f"About {share:.0%} of the people whom this effect imagines have no counterpart in the data: "
             f"{listing(names_of(node.of))} is almost fixed by {listing(names_of(node.given))}, "
             "and the effect needs it to vary freely."
         )

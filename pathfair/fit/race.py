@@ -8,7 +8,8 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from pathfair.expression.frames import Floats
 from pathfair.fit.defaults import Recipe, recipes, thinned
-from pathfair.fit.models import Model, Sample
+from pathfair.fit.models import Model
+from pathfair.fit.sample import Sample
 
 # Rows to train on, and rows held out.
 Split = tuple[Sample, Sample]
@@ -61,7 +62,7 @@ def _try(recipe: Recipe, split: Split, seed: int, is_first: bool) -> _Trial:
     train, check = (thinned(part, _ROWS_TO_TRY) for part in split)
     model = recipe.fit(train, seed, check if is_first else None)
     losses = check.weights * check.losses(model(check.rows))
-    return _Trial(recipe.after(model, len(train), len(split[0])), [model], losses)
+    return _Trial(recipe.after(model, len(train), len(split[0])) if is_first else recipe, [model], losses)
 
 
 def _winner(trials: Sequence[_Trial]) -> _Trial:

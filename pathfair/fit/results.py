@@ -31,6 +31,9 @@ class Measure:
     def of(cls, value: float, influence: Any, weights: Floats, is_ratio: bool = False) -> "Measure":
         return cls(float(value), float(np.linalg.norm(weights * influence) / len(weights)), is_ratio)
 
+    def widened(self, variance: float) -> "Measure":
+        return replace(self, std_error=(self.std_error**2 + variance) ** 0.5)
+
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         if not 0 < level < 1:
             raise PathfairError(f"`level` must lie between 0 and 1, such as 0.95, not {level}.")

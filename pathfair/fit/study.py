@@ -164,7 +164,7 @@ class Study:
         if self.outcome and self.outcome.labels:
             strata.append(self.outcome.values)
         count = self.options.cv or (5 if len(self.rows) < _ROWS_FOR_FEWER_FOLDS else 3)
-        return Folds.deal(strata, count, self.seed, self.options.n_jobs)
+        return Folds.deal(strata, self.table.originals(strata), count, self.seed, self.options.n_jobs)
 
     def average(self, values: Any) -> float:
         return float(np.mean(self.weights * values))

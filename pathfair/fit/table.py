@@ -6,9 +6,12 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
+import pandas as pd
 
 from pathfair.expression.frames import Floats, Frame, Ints, require
-from pathfair.fit.columns import Column, describe
+from pathfair.fit.columns import Column, Quantity, describe
+
+_FEWEST_DISTINCT = 100
 
 _CATEGORICAL = (nw.Categorical, nw.Enum)
 
@@ -30,6 +33,28 @@ class Table:
         """New data, in the terms of the data that `columns` describe."""
         require(frame, columns)
         return cls(frame, columns, {name: column.read(frame[name]) for name, column in columns.items()})
+
+    def missing(self, name: str) -> int:
+        column, values = self.columns[name], self.values[name]
+        return int(np.sum(np.isnan(values) if isinstance(column, Quantity) else values == len(column.levels)))
+
+    def originals(self, beside: Sequence[Floats]) -> Ints:
+        """For each row, the first that it is a copy of.
+
+        Rows can be alike by chance, so copies must also share a finely measured value that no other row has.
+        """
+        itself = np.arange(len(self.frame))
+        numbers = [self.values[name] for name, one in self.columns.items() if isinstance(one, Quantity)]
+        values, count = max(
+            (cells_of([one]) for one in numbers), key=lambda found: found[1], default=(itself, 0)
+        )
+        if not _FEWEST_DISTINCT <= count < len(itself):
+            return itself
+        first = np.unique(values, return_index=True)[1][values]
+        cells = cells_of([*self.values.values(), *beside])[0]
+        is_shared = np.bincount(values, cells != cells[first]) > 0
+        is_common = np.bincount(values) > len(itself) / _FEWEST_DISTINCT
+        return np.where((is_shared | is_common)[values], itself, first)
 
     @property
     def rows(self) -> "Rows":
@@ -80,3 +105,14 @@ class Rows:
             fixed = [nw.lit(value, kinds.get(name)).alias(name) for name, value in constants.items()]
             taken = taken.with_columns(*borrowed, *fixed).select(names)
         return taken.to_native()
+
+
+def cells_of(columns: Sequence[Floats], most: float = np.inf) -> tuple[Ints, int]:
+    """A number for each distinct row, and how many there are: 0 if that is more than `most`."""
+    cells, count = np.zeros(len(columns[0]), dtype=np.intp), 1
+    for column in columns:
+        codes, found = pd.factorize(column, use_na_sentinel=False)
+        cells, found = pd.factorize(cells * len(found) + codes)
+        if (count := len(found)) > most:
+            return cells, 0
+    return cells, count

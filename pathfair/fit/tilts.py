@@ -8,8 +8,9 @@ import numpy as np
 from pathfair.expression.frames import Floats, Ints
 from pathfair.expression.nodes import Tilt, names_of
 from pathfair.fit.columns import Quantity
-from pathfair.fit.models import Sample, is_known
+from pathfair.fit.models import is_known
 from pathfair.fit.nuisances import Nuisances
+from pathfair.fit.sample import Sample
 from pathfair.fit.table import Rows
 
 # With more values than this, real rows are told from rows with R shuffled, and pooling is by simulation.
@@ -32,6 +33,7 @@ class FittedTilt:
         self._examples = self._order[is_new]
         self._cells = np.empty(len(weights), dtype=np.intp)
         self._cells[self._order] = np.cumsum(is_new) - 1
+        self.is_continuous = len(self._examples) > _MOST_VALUES
         self.uncapped = self._fit()
 
     def __call__(self, rows: Rows) -> Floats:
@@ -46,7 +48,7 @@ class FittedTilt:
     def _draws(self) -> list[tuple[float, Ints]]:
         """The pooling law is read off the reweighted rows, so that it matches the learnt weights."""
         mass = self._weights * self(self._rows)
-        if len(self._examples) <= _MOST_VALUES:
+        if not self.is_continuous:
             shares = np.bincount(self._cells, mass) / mass.sum()
             return [
                 (share, np.full(len(mass), row)) for share, row in zip(shares, self._examples, strict=True)
@@ -65,7 +67,7 @@ class FittedTilt:
             return nuisances.fit(
                 node, nuisances.sample(node.slots, np.ones(len(self._rows)), self._weights, False)
             )
-        return self._by_value() if len(self._examples) <= _MOST_VALUES else self._by_shuffling()
+        return self._by_shuffling() if self.is_continuous else self._by_value()
 
     def _by_value(self) -> Callable[[Rows], Floats]:
         node, nuisances, cells = self.node, self._nuisances, self._cells

@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable
 from importlib.resources import files
 from itertools import islice
 from math import floor, inf, log10
-from os import PathLike, fspath
+from os import PathLike
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
 from pathfair.adjust.estimators import FairEstimator
-from pathfair.cli.outputs import atomically
 from pathfair.errors import PathfairError
 from pathfair.fit.study import FEWEST_IN_GROUP
 from pathfair.graph.paths import LABELS
@@ -19,6 +18,7 @@ from pathfair.graph.patterns import show
 from pathfair.graph.question import Question
 from pathfair.identification import reasons
 from pathfair.identification.formula import formula
+from pathfair.saving import atomically
 from pathfair.show.checks import question_of
 from pathfair.show.drawing import svg_or_none
 from pathfair.show.review import Review, name_group, review
@@ -45,7 +45,7 @@ def report(
     figures = review(model, X, y, sample_weight)
     page = _render(model, figures)
     try:
-        with atomically(fspath(path)) as draft:
+        with atomically(path) as draft:
             draft.write_text(page, encoding="utf-8")
     except OSError as error:
         raise PathfairError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,89 @@
+"""What one learner is to learn from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import xlog1py, xlogy
+
+from pathfair.expression.frames import Floats
+from pathfair.fit.columns import Category, Quantity
+from pathfair.fit.features import Design, Style
+from pathfair.fit.scores import PARTS, borrowed, label_scores, net_of
+from pathfair.fit.table import Rows
+
+TINY = 1e-6
+_MOST_COVARIATES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`constants` has a value for each column that a pipeline may name but not read.
+
+    Where a model is for one group, `others` holds the other groups' rows, which help to score rare labels.
+    """
+
+    rows: Rows
+    names: tuple[str, ...]
+    target: Floats
+    weights: Floats
+    is_binary: bool
+    constants: Mapping[str, Any] = field(default_factory=dict)
+    others: "Sample | None" = None
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def __getitem__(self, part: Any) -> "Sample":
+        return replace(self, rows=self.rows[part], target=self.target[part], weights=self.weights[part])
+
+    def among(self, is_kept: Any) -> "Sample":
+        """The rows that carry weight and that a mask over the whole table keeps, in `others` too."""
+        kept = self[is_kept[self.rows.index] & (self.weights > 0)]
+        return replace(kept, others=self.others and self.others.among(is_kept))
+
+    def in_rows(self) -> "Sample":
+        """With weights that average one, so that a penalty means the same under any weights."""
+        return replace(self, weights=self.weights / self.weights.mean())
+
+    def design(self, style: Style) -> tuple[Design, dict[str, Floats]]:
+        """The design with its scores, and the scores that these rows must be trained on."""
+        design = Design(tuple(self.rows.table.columns[name] for name in self.names), style)
+        scores, unseen = {}, {}
+        for column in design.scored:
+            scores[column.name], table = self._scores(column)
+            unseen[column.name] = table[self._codes(column), self.rows.index % PARTS]
+        return replace(design, scores=scores), unseen
+
+    def losses(self, predicted: Floats) -> Floats:
+        return cross_entropy(self.target, predicted) if self.is_binary else (self.target - predicted) ** 2
+
+    def _scores(self, column: Category) -> tuple[Floats, Floats]:
+        """With very many labels, each has few rows, and what a score misses is left as confounding."""
+        codes, index, target, weights = self._codes(column), self.rows.index, self.target, self.weights
+        if not column.is_covered:
+            covariates = self._covariates()
+            if self.others:
+                more = self.others.in_rows()
+                covariates = np.hstack([covariates, more._covariates() + np.eye(len(covariates), 1)])
+                weights = np.r_[weights, borrowed(more._codes(column), more.weights)]
+                codes, target = np.r_[codes, more._codes(column)], np.r_[target, more.target]
+                index = np.r_[index, more.rows.index]
+            target = net_of(covariates, codes, target - target.mean(), weights)
+        return label_scores(codes, index % PARTS, len(column.levels) + 2, target, weights)
+
+    def _codes(self, column: Category) -> Any:
+        return self.rows.values(column.name).astype(np.intp)
+
+    def _covariates(self) -> Floats:
+        """A row of zeros, to tell the groups apart by, and then the columns that are one number each."""
+        columns = [self.rows.table.columns[name] for name in self.names]
+        simple = [one for one in columns if isinstance(one, Quantity) or len(one.levels) == 2]
+        numbers = Design(tuple(simple[:_MOST_COVARIATES]), "plain").read(self.rows)
+        return np.vstack([np.zeros(len(self)), numbers.T])
+
+
+def cross_entropy(target: Floats, predicted: Floats) -> Floats:
+    clipped = np.clip(predicted, TINY, 1 - TINY)
+    return np.asarray(-xlogy(target, clipped) - xlog1py(1 - target, -clipped))

@@ -1,0 +1,117 @@
+"""The default learners, on data that trips up a careless one. Each effect here is 1."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+import pathfair as pf
+
+TOTAL = pf.Effect(pf.Graph("X -> {S Y}; S -> Y"), "S", "Y")
+
+
+def confounded(rng, pull, **columns):
+    group = 1 * (rng.random(len(pull)) < expit(pull))
+    return pd.DataFrame({**columns, "S": group, "Y": group + 2 * pull + rng.normal(size=len(pull))})
+
+
+def test_labels_with_ten_rows_each_are_adjusted_for():
+    values = []
+    for rng in map(np.random.default_rng, range(4)):
+        towns = rng.integers(300, size=3_000)
+        data = confounded(rng, rng.normal(size=300)[towns], X=[f"town {town}" for town in towns])
+        assert data.groupby("S").Y.mean().diff().iloc[1] > 2.4
+        values.append(pf.estimate(TOTAL, data).value)
+    assert np.mean(values) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_interaction_with_no_main_effect_is_found(seed):
+    """The noise has variance 1 and the signal over 3, of which a smooth product explains under half."""
+    rng = np.random.default_rng(seed)
+    first, second = rng.normal(size=(2, 2_000))
+    data = confounded(rng, np.sign(first * second), A=first, B=second)
+    fits = pf.estimate(TOTAL, data, columns={"X": ["A", "B"]}).diagnostics.nuisances
+    regressions = [fit for fit in fits if fit.name == "ψ"]
+    assert len(regressions) == 2
+    assert all((fit.loss - 1) / (fit.constant_loss - 1) < 0.1 for fit in regressions)
+
+
+def test_a_group_with_no_event_gets_an_interval_that_allows_for_some():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"X": rng.normal(size=2_000), "S": 1 * (np.arange(2_000) < 40)})
+    data["Y"] = (rng.random(2_000) < 0.03) * (1 - data.S)
+    low, high = pf.estimate(TOTAL, data).interval()
+    assert low < 0 < high < 0.1
+
+
+def test_missing_values_are_pointed_out():
+    rng = np.random.default_rng(0)
+    covariate = rng.normal(size=300)
+    data = confounded(rng, covariate, X=np.where(np.arange(300) < 30, np.nan, covariate))
+    assert "`X` in 30 rows" in pf.estimate(TOTAL, data).notes[0]
+
+
+def test_a_napkin_whose_weights_have_no_bound_is_refused():
+    rng = np.random.default_rng(0)
+    cause, noise, outcome = rng.normal(size=(3, 3_000))
+    data = pd.DataFrame({"W": cause, "R": 3 * cause + noise, "S": rng.integers(2, size=3_000), "Y": outcome})
+    with pytest.raises(pf.OverlapError, match="`R` is almost fixed by `W`"):
+        pf.estimate(pf.Effect(pf.Graph("W -> R -> S -> Y; W <-> S; W <-> Y"), "S", "Y"), data)
+
+
+def test_copies_of_a_row_are_not_learnt_by_heart():
+    rng = np.random.default_rng(0)
+    covariate = rng.normal(size=600)
+    data = confounded(rng, covariate, X=covariate)
+    once, often = pf.estimate(TOTAL, data), pf.estimate(TOTAL, pd.concat([data] * 10))
+    assert often.value == pytest.approx(once.value, abs=once.std_error)
+    for single, copied in zip(once.diagnostics.nuisances, often.diagnostics.nuisances, strict=True):
+        assert copied.loss == pytest.approx(single.loss, rel=0.05)
+
+
+def test_weights_on_a_continuous_column_equal_leaving_rows_out():
+    rng = np.random.default_rng(0)
+    covariate = rng.normal(size=4_000)
+    data = confounded(rng, np.sign(np.sin(3 * covariate)), X=covariate)
+    data.loc[2_000:, "Y"] += 5 * data.S
+    result = pf.estimate(TOTAL, data, weights=rng.uniform(0.5, 1.5, 4_000) * (data.index < 2_000))
+    assert result.value == pytest.approx(1, abs=3 * result.std_error)
+    assert result.std_error < 0.1
+
+
+def test_a_pipeline_sees_columns_in_the_datas_order():
+    rng = np.random.default_rng(0)
+    covariate = rng.normal(size=500)
+    data = confounded(rng, covariate, X=covariate)
+    first_column = make_pipeline(make_column_transformer(("passthrough", [0])), LinearRegression())
+    model = pf.FairRegressor(TOTAL, first_column).fit(data)
+    assert model.effect_before_ == pytest.approx(0, abs=1e-9)
+
+
+def test_a_regressor_is_refused_as_the_classifier():
+    rng = np.random.default_rng(0)
+    covariate = rng.normal(size=200)
+    with pytest.raises(pf.PathfairError, match="needs a classifier"):
+        pf.estimate(TOTAL, confounded(rng, covariate, X=covariate), classifier=LinearRegression())
+
+
+def test_a_frozen_classifier_must_have_the_outcomes_labels():
+    rng = np.random.default_rng(0)
+    covariate = rng.normal(size=200)
+    data = confounded(rng, covariate, X=covariate)
+    X, y = data[["X", "S"]], 1 * (data.Y > 0)
+    with pytest.raises(pf.DataError, match="`0` is not a value of `the model's classes`"):
+        pf.FairClassifier(TOTAL, FrozenEstimator(LogisticRegression().fit(X, y + 1))).fit(X, y)
+
+
+def test_reading_a_stand_in_for_a_hidden_path_is_pointed_out():
+    effect = pf.Effect(pf.Graph("U [hidden]; S -> U -> Y; S -> X -> Y"), "S", "Y", fair="U")
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"S": rng.integers(2, size=200), "X": rng.normal(size=200)})
+    [note] = pf.audit(effect, lambda rows: 1.0 * rows.S, data).notes
+    assert "reads `S`" in note and "hidden" in note
