@@ -12,7 +12,7 @@ import numpy as np
 from pathfair.adjust.constraints import Constraint
 from pathfair.expression.frames import Floats
 from pathfair.expression.nodes import Output
-from pathfair.fit.backend import RowFunction
+from pathfair.fit.backend import OfWeights, RowFunction
 from pathfair.fit.results import Measure
 from pathfair.fit.table import Rows
 from pathfair.fit.workbench import Workbench
@@ -56,7 +56,8 @@ class Gauge:
         bench = self._bench
         effects, influences = [self.effects], [self.influences]
         for function in functions:
-            bench.functions[tag := len(bench.functions)] = function
+            tag = OfWeights(len(bench.functions)) if bench.functions else BASE
+            bench.functions[tag] = function
             found = []
             for constraint in self._constraints:
                 bench.introduce(constraint.sensitive, root := constraint.on(tag))

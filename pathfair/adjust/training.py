@@ -145,7 +145,9 @@ class Training:
     def _adjustment(self, multipliers: Floats, at: Rows) -> Floats:
         pairs = zip(multipliers, self.gradients, strict=True)
         tilt = sum(multiplier * self._gradient(gradient, at) for multiplier, gradient in pairs if multiplier)
-        return self.base(at) - self.loss.path(self.base(at), np.asarray(tilt))
+        # ψ̂₀ says nothing of a row's group, so its held-out values serve every fold.
+        base = self.base(replace(at, fold=None))
+        return base - self.loss.path(base, np.asarray(tilt))
 
     def _rates(self) -> tuple[Floats, Floats]:
         """Each effect of each direction, with its influence values. The paper takes them as known."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from pathfair.expression.nodes import (
     prob,
     rows,
     terms_of,
+    walk,
 )
 from pathfair.fit.nuisances import Nuisances
 from pathfair.fit.table import Rows
@@ -36,6 +37,12 @@ from pathfair.gradient.differentiate import Derivative
 RowFunction = Callable[[Rows], Any]
 
 _FEW_OF_A_LABEL = 10
+
+
+class OfWeights(NamedTuple):
+    """The tag of a function that is made from classifiers of S."""
+
+    number: int
 
 
 class Backend:
@@ -222,11 +229,25 @@ class Backend:
             return Constant(float(weights @ target / (weights.sum() or 1.0)))
         is_binary = isinstance(node.body, Value) and bool(self.study.outcome and self.study.outcome.labels)
         sample = self.nuisances.sample(given, target, weights, is_binary)
+        if any(map(_is_from_classifier, walk(node.body))):
+            views = (replace(self.study.rows, fold=fold) for fold in range(self.study.folds.count))
+            sample = replace(sample, fold_targets=[self.value(node.body, view, shadow) for view in views])
         sample = replace(sample, others=replace(sample, weights=everyone - weights))
         return self.nuisances.fit(node, sample, None if code is None else self.groups[int(code)])
 
     def _tilt(self, node: Tilt) -> FittedTilt:
         return FittedTilt(node, self.study.weights * self.value(node.law), self.nuisances, self.cap)
+
+
+def _is_from_classifier(node: Expression) -> bool:
+    """Each fold must regress its own version of such a node.
+
+    The other folds' versions have learnt the groups of the rows that it holds out. Passing those on would
+    bias the estimate in proportion to the classifiers' degrees of freedom.
+    """
+    if isinstance(node, Output):
+        return isinstance(node.tag, OfWeights)
+    return isinstance(node, Prob | Tilt) and bool(node.given)
 
 
 class Constant:

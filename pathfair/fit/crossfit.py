@@ -32,9 +32,14 @@ class Fitted:
 
     def __call__(self, rows: Rows) -> Floats:
         names = self.models[0].features.names
-        key = tuple(rows.tags.get(name) for name in names)
+        fold = rows.fold if len(self.models) > 1 else None
+        key = (fold, *(rows.tags.get(name) for name in names))
         if key not in self._seen:
-            if changed := [name for name in names if name in rows.donors]:
+            # Only the rows that differ from some already predicted need a model.
+            if fold is not None:
+                values, differs = self(replace(rows, fold=None)).copy(), self.folds != fold
+                values[differs] = self.models[fold](rows[differs])
+            elif changed := [name for name in names if name in rows.donors]:
                 values = self(rows.table.rows).copy()
                 differs = np.any([rows.values(name) != rows.table.values[name] for name in changed], axis=0)
                 values[differs] = self.predict(rows[differs])
@@ -76,7 +81,8 @@ class Folds:
     def fit(self, learner: Any, sample: Sample) -> Fitted:
         """Fit the user's learner, or the default if that is None."""
         is_in_sample = self.count == 1
-        trains = [sample.among((self.of_row != fold) | is_in_sample) for fold in range(self.count)]
+        versions = [sample.for_fold(fold) for fold in range(self.count)]
+        trains = [one.among((self.of_row != fold) | is_in_sample) for fold, one in enumerate(versions)]
         sample = sample[sample.weights > 0]
         if any(map(_is_featureless, trains)):
             return Fitted(
@@ -87,7 +93,13 @@ class Folds:
         if learner is None:
             parts = np.arange(len(self.of_row)) % 5 if is_in_sample else self.of_row
             present = np.unique(parts[sample.rows.index])
-            splits = [(sample.among(parts != part), sample.among(parts == part)) for part in present]
+            splits = [
+                (
+                    versions[part % self.count].among(parts != part),
+                    versions[part % self.count].among(parts == part),
+                )
+                for part in present
+            ]
             recipe, done = (
                 choose(splits, self.seed, self.n_jobs) if _can_compare(splits) else (Recipe("plain"), [])
             )

@@ -15,7 +15,7 @@ from pathfair.fit.table import Rows
 Style = Literal["plain", "compact", "smooth"]
 Memo = dict[object, Any]
 
-_MAX_INTERACTING = 10
+MOST_INTERACTING = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Design:
             elif self.style == "smooth":
                 mains.append(memo[key][0] if isinstance(column, Quantity) else 2.0 * blocks[-1][0] - 1)
         if self.style == "smooth":
-            blocks.append(_products(mains[:_MAX_INTERACTING]))
+            blocks.append(_products(mains[:MOST_INTERACTING]))
         return np.vstack(blocks, dtype=np.float64).T if blocks else np.zeros((len(rows), 1))
 
     def _needs_score(self, column: Category) -> bool:

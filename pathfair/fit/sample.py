@@ -1,6 +1,6 @@
 """What one learner is to learn from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import xlog1py, xlogy
 
 from pathfair.expression.frames import Floats
-from pathfair.fit.columns import Category, Quantity
-from pathfair.fit.features import Design, Style
+from pathfair.fit.columns import Category, Column, Quantity
+from pathfair.fit.features import MOST_INTERACTING, Design, Style
 from pathfair.fit.scores import PARTS, borrowed, label_scores, net_of
 from pathfair.fit.table import Rows
 
@@ -22,6 +22,7 @@ class Sample:
     """`constants` has a value for each column that a pipeline may name but not read.
 
     Where a model is for one group, `others` holds the other groups' rows, which help to score rare labels.
+    Where each fold has its own target, `fold_targets` gives them for the whole table.
     """
 
     rows: Rows
@@ -31,12 +32,19 @@ class Sample:
     is_binary: bool
     constants: Mapping[str, Any] = field(default_factory=dict)
     others: "Sample | None" = None
+    fold_targets: Sequence[Floats] = ()
 
     def __len__(self) -> int:
         return len(self.target)
 
     def __getitem__(self, part: Any) -> "Sample":
         return replace(self, rows=self.rows[part], target=self.target[part], weights=self.weights[part])
+
+    def for_fold(self, fold: int) -> "Sample":
+        if not self.fold_targets:
+            return self
+        target, others = self.fold_targets[fold][self.rows.index], self.others and self.others.for_fold(fold)
+        return replace(self, target=target, others=others, fold_targets=())
 
     def among(self, is_kept: Any) -> "Sample":
         """The rows that carry weight and that a mask over the whole table keeps, in `others` too."""
@@ -54,10 +62,24 @@ class Sample:
         for column in design.scored:
             scores[column.name], table = self._scores(column)
             unseen[column.name] = table[self._codes(column), self.rows.index % PARTS]
-        return replace(design, scores=scores), unseen
+        design = replace(design, scores=scores)
+        if style == "smooth" and len(self.names) > MOST_INTERACTING and len(self) > 1:
+            design = replace(design, columns=self._by_interaction(design.columns, unseen))
+        return design, unseen
 
     def losses(self, predicted: Floats) -> Floats:
         return cross_entropy(self.target, predicted) if self.is_binary else (self.target - predicted) ** 2
+
+    def _by_interaction(self, columns: Sequence[Column], scored: Mapping[str, Floats]) -> tuple[Column, ...]:
+        """Only the first few columns are multiplied, so those whose products say most go first."""
+        mains = np.array([Design((one,), "compact").encode(self.rows, scored)[:, 0] for one in columns])
+        mains = np.clip(
+            (mains - mains.mean(axis=1, keepdims=True)) / (mains.std(axis=1, keepdims=True) + 1e-12), -3, 3
+        )
+        residuals = net_of(mains, np.zeros(len(self), dtype=np.intp), self.target, self.weights)
+        products = np.abs((mains * self.weights * (residuals - residuals.mean())) @ mains.T)
+        np.fill_diagonal(products, 0)
+        return tuple(columns[position] for position in np.argsort(-products.max(axis=1), kind="stable"))
 
     def _scores(self, column: Category) -> tuple[Floats, Floats]:
         """With very many labels, each has few rows, and what a score misses is left as confounding."""

@@ -25,7 +25,8 @@ from pathfair.identification.ordering import Ordering
 
 FEWEST_IN_GROUP = 20
 MOST_GROUPS = 100
-_ROWS_FOR_FEWER_FOLDS = 10_000
+# Below so many rows, so many folds. Small samples feel the luck of the split most.
+_FOLDS = (2_000, 10), (10_000, 5), (float("inf"), 3)
 
 
 @dataclass(frozen=True)
@@ -163,7 +164,7 @@ class Study:
         strata = [self.table.values[name] for name in self.sensitive]
         if self.outcome and self.outcome.labels:
             strata.append(self.outcome.values)
-        count = self.options.cv or (5 if len(self.rows) < _ROWS_FOR_FEWER_FOLDS else 3)
+        count = self.options.cv or next(count for rows, count in _FOLDS if len(self.rows) < rows)
         return Folds.deal(strata, self.table.originals(strata), count, self.seed, self.options.n_jobs)
 
     def average(self, values: Any) -> float:

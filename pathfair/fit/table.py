@@ -1,7 +1,7 @@
 """The user's data, read once, and views of it in which some columns take other rows' values."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import narwhals as nw
@@ -63,12 +63,16 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Some rows of a table. A column in `donors` takes its values from other rows, and `tags` says why."""
+    """Some rows of a table. A column in `donors` takes its values from other rows, and `tags` says why.
+
+    With a `fold`, that fold's models predict all the rows, and not just those that it holds out.
+    """
 
     table: Table
     index: Ints
     donors: Mapping[str, Ints] = field(default_factory=dict)
     tags: Mapping[str, Hashable] = field(default_factory=dict)
+    fold: int | None = None
 
     def __len__(self) -> int:
         return len(self.index)
@@ -81,8 +85,8 @@ class Rows:
 
     def borrowing(self, names: Iterable[str], donors: Ints, tag: Hashable) -> "Rows":
         changed = dict.fromkeys(names, donors)
-        return Rows(
-            self.table, self.index, {**self.donors, **changed}, {**self.tags, **dict.fromkeys(changed, tag)}
+        return replace(
+            self, donors={**self.donors, **changed}, tags={**self.tags, **dict.fromkeys(changed, tag)}
         )
 
     def at_level(self, name: str, code: float) -> "Rows":

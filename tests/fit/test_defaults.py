@@ -115,3 +115,13 @@ def test_reading_a_stand_in_for_a_hidden_path_is_pointed_out():
     data = pd.DataFrame({"S": rng.integers(2, size=200), "X": rng.normal(size=200)})
     [note] = pf.audit(effect, lambda rows: 1.0 * rows.S, data).notes
     assert "reads `S`" in note and "hidden" in note
+
+
+@pytest.mark.parametrize("pair", [("A0", "A1"), ("A12", "A13")])
+def test_a_product_is_found_among_many_columns_whatever_its_place(pair):
+    rng = np.random.default_rng(0)
+    columns = {f"A{number}": rng.normal(size=3_000) for number in range(14)}
+    data = confounded(rng, 0.7 * columns[pair[0]] * columns[pair[1]], **columns)
+    result = pf.estimate(TOTAL, data, columns={"X": list(columns)})
+    assert result.value == pytest.approx(1, abs=3 * result.std_error)
+    assert result.std_error < 0.07
