@@ -136,9 +136,8 @@ class _Table:
                 return self._law(of, given, self.weights, points, size)
             case Tilt(of, given, law):
                 tilted = self.weights * self.value(law, self.rows, self.size)
-                return self._law(of, (), self.weights, points, size) / self._law(
-                    of, given, tilted, points, size
-                )
+                pooled = self._law(of, (), self.weights, points, size)
+                return self._ratio(pooled, self._law(of, given, tilted, points, size), node.slots, points)
             case Mean():
                 return self._mean(node, points, size)
         return np.zeros(size)
@@ -270,7 +269,7 @@ class _Table:
 def _empty_cell(divisor: Expression) -> Sequence[Slot]:
     """The cell with no rows if the divisor is zero. A mean or a difference can be zero without one."""
     nodes = list(walk(divisor))
-    if any(isinstance(node, Value | Add) for node in nodes):
+    if isinstance(divisor, Add) or any(isinstance(node, Value) for node in nodes):
         return ()
     levels = {slot for node in nodes for slot in node.slots if slot.is_fixed}
     return divisor.slots or [*sorted(levels, key=str), *sorted(divisor.free)]

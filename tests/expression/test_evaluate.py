@@ -196,3 +196,11 @@ def test_a_sum_that_outgrows_its_first_try_is_whole(monkeypatch):
     data = table([*names, "S"]).eval("Y = S * (X0 + 2 * X3)")
     monkeypatch.setattr("pathfair.expression.evaluate._FIRST_TRY", -len(data))
     assert_close(formula.evaluate(data), 1.5)
+
+
+@pytest.mark.parametrize("part", ["gradient", "influence_function"])
+def test_a_weight_on_an_empty_cell_names_it(part):
+    result = identify("Z -> S -> {A B} -> Y; Z <-> {A B}", unfair="A")
+    data = table("ZSABY")
+    with pytest.raises(pf.OverlapError, match="rows with S = 0, Z = 0,"):
+        getattr(result, part).evaluate(data, weights=data.Z | data.S)
