@@ -33,6 +33,10 @@ class Identification:
     def identified(self) -> bool:
         return self.obstruction is None
 
+    def __bool__(self) -> bool:
+        """So that `if identify(effect):` cannot pass an effect that is not identified."""
+        return self.identified
+
     @cached_property
     def predictor_identified(self) -> bool:
         """Whether the effect on a function of the outcome's parents is identified."""

@@ -181,3 +181,8 @@ def test_a_verdict_loads_no_heavy_library_and_derives_nothing():
         assert not {"numpy", "pandas", "sklearn", "networkx", "sympy"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_result_is_true_only_if_identified():
+    assert pf.identify(pf.Effect(pf.Graph("S -> Y"), "S", "Y"))
+    assert not pf.identify(pf.Effect(pf.Graph("S -> Y; S <-> Y"), "S", "Y"))
