@@ -84,7 +84,8 @@ class Compiler:
             return Term(function.value**power, (), ())
         fitted = function.chance if isinstance(function, Complement) else function
         assert isinstance(fitted, Fitted)
-        source = self.sources.setdefault(fitted, len(self.sources))
+        # If D shared its noise with the weights that gauge it, that noise would pass for an effect.
+        source = self.sources.setdefault(fitted.twin, len(self.sources))
         return Term(1.0, (), (Factor(source, fitted is not function, floor if power < 0 else None, power),))
 
 

@@ -75,6 +75,7 @@ def train(
     study = Study(plans, frame, outcome, weights, options)
     if multiplier == "plug-in":
         study.folds = replace(study.folds, of_row=np.zeros(len(frame), dtype=np.intp), count=1)
+    study.folds = replace(study.folds, is_halved=True)
     return Training(
         Workbench(study), list_constraints(plans, bounds, study), estimator, loss, multiplier == "plug-in"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,14 @@ _LEAST_SLOPE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A function of all the rows of the training table, each predicted by its own fold's model."""
+    """A function of all the rows of the training table, each predicted by its own fold's model.
+
+    With a `span`, each model learnt from only that many of the folds after its own.
+    """
 
     models: Sequence[Model]
     folds: Ints
+    span: int = 0
     _seen: dict[tuple[Hashable, ...], Floats] = field(default_factory=dict)
 
     def __call__(self, rows: Rows) -> Floats:
@@ -48,6 +52,13 @@ class Fitted:
             self._seen[key] = values
         return self._seen[key]
 
+    @cached_property
+    def twin(self) -> "Fitted":
+        """The same models, passed round: each fold gets one that shares no training row with its own."""
+        return (
+            Fitted([*self.models[self.span :], *self.models[: self.span]], self.folds) if self.span else self
+        )
+
     def predict(self, rows: Rows) -> Floats:
         if len(self.models) == 1:
             return self.models[0](rows)
@@ -59,12 +70,16 @@ class Fitted:
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """The fold of each row. With one fold, models learn from the very rows that they predict."""
+    """The fold of each row. With one fold, models learn from the very rows that they predict.
+
+    With `is_halved`, a classifier of S learns from at most half of the other folds, so that it has a `twin`.
+    """
 
     of_row: Ints
     count: int
     seed: int
     n_jobs: int | None
+    is_halved: bool = False
 
     @classmethod
     def deal(
@@ -78,11 +93,10 @@ class Folds:
         of_row[order] = np.arange(len(order)) % count
         return cls(of_row[originals], count, seed, n_jobs)
 
-    def fit(self, learner: Any, sample: Sample) -> Fitted:
+    def fit(self, learner: Any, sample: Sample, span: int = 0) -> Fitted:
         """Fit the user's learner, or the default if that is None."""
-        is_in_sample = self.count == 1
         versions = [sample.for_fold(fold) for fold in range(self.count)]
-        trains = [one.among((self.of_row != fold) | is_in_sample) for fold, one in enumerate(versions)]
+        trains = [one.among(self._teaches(fold, span)) for fold, one in enumerate(versions)]
         sample = sample[sample.weights > 0]
         if any(map(_is_featureless, trains)):
             return Fitted(
@@ -91,21 +105,17 @@ class Folds:
         fit: Callable[[Sample, int], Model] = partial(fit_learner, learner)
         done: list[Model] = []
         if learner is None:
-            parts = np.arange(len(self.of_row)) % 5 if is_in_sample else self.of_row
-            present = np.unique(parts[sample.rows.index])
-            splits = [
-                (
-                    versions[part % self.count].among(parts != part),
-                    versions[part % self.count].among(parts == part),
-                )
-                for part in present
-            ]
+            if self.count > 1:
+                checks = (one.among(self.of_row == fold) for fold, one in enumerate(versions))
+                splits = [split for split in zip(trains, checks, strict=True) if len(split[1])]
+            else:
+                splits = [(trains[0][np.arange(len(sample)) % 5 > 0], trains[0][::5])]
             recipe, done = (
                 choose(splits, self.seed, self.n_jobs) if _can_compare(splits) else (Recipe("plain"), [])
             )
             fit, done = recipe.fit, done if len(splits) == self.count > 1 else []
         models = Parallel(self.n_jobs)(delayed(fit)(train, self.seed) for train in trains[len(done) :])
-        return Fitted([*done, *models], self.of_row)
+        return Fitted([*done, *models], self.of_row, span)
 
     def fit_odds(self, learner: Any, sample: Sample) -> Fitted:
         """A classifier whose odds become weights. The user's is recalibrated, since few are honest enough."""
@@ -115,7 +125,7 @@ class Folds:
             and not is_classifier(learner)
         ):
             raise PathfairError(f"This needs a classifier, and {type(learner).__name__} is not one.")
-        fitted = self.fit(learner, sample)
+        fitted = self.fit(learner, sample, (self.count - 1) // 2 * self.is_halved)
         if learner is None or self.count == 1 or not is_classifier(fitted.models[0].learner):
             return fitted
         scores = log_odds(fitted.predict(sample.rows))[:, None]
@@ -125,9 +135,12 @@ class Folds:
         slope, intercept = float(line.coef_[0, 0]), float(line.intercept_[0])
         if slope < _LEAST_SLOPE:
             slope, intercept = _LEAST_SLOPE, intercept + (slope - _LEAST_SLOPE) * float(scores.mean())
-        return Fitted(
-            [replace(model, calibration=(slope, intercept)) for model in fitted.models], self.of_row
-        )
+        models = [replace(model, calibration=(slope, intercept)) for model in fitted.models]
+        return Fitted(models, self.of_row, fitted.span)
+
+    def _teaches(self, fold: int, span: int) -> Any:
+        """The rows that a fold's model learns from."""
+        return (self.of_row - fold - 1) % self.count < (span or self.count - 1 or 1)
 
 
 def _is_featureless(sample: Sample) -> bool:

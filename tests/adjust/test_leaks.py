@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import pathfair as pf
+from tests.truth.models import MODELS
 from tests.truth.near import LINEAR
 
 NOISE = [f"A{number}" for number in range(80)]
@@ -27,3 +28,10 @@ def test_the_effect_left_is_unbiased_when_the_gradient_fits_much_noise():
         model = pf.FairRegressor(EFFECT, LINEAR["regressor"], **options).fit(draw(2_000, seed))
         left.append(np.mean(model.predict(worlds[1]) - model.predict(worlds[0])))
     assert np.mean(left) == pytest.approx(0, abs=0.04)
+
+
+def test_noise_in_boosted_classifiers_does_not_pass_for_an_effect():
+    truth = MODELS["rough-3-alternating-continuous"]
+    fits = (pf.FairRegressor(truth.effect, cv=3).fit(truth.sample(6_000, seed)) for seed in range(4))
+    left = np.mean([truth.effect_on(fit.predict, 20_000) for fit in fits])
+    assert abs(left) < 0.05 * truth.effect_on(truth.regression, 20_000)
