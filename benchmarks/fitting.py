@@ -28,7 +28,7 @@ RACES = {
     "`FairClassifier.fit` against `ExponentiatedGradient`": ("pathfair_fair", "fairlearn_fair"),
     "`estimate` against `DoubleMLIRM`": ("pathfair_total", "doubleml_total"),
 }
-SAMPLES, SAMPLE_ROWS = 12, 5_000
+SAMPLES, SAMPLE_ROWS = 50, 5_000
 
 
 def run(peers_python, job, paths, threads=ONE_THREAD):

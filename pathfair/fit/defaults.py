@@ -17,7 +17,7 @@ from pathfair.fit.sample import Sample
 from pathfair.fit.table import cells_of
 
 # These models gain next to nothing from more rows.
-_ROWS_FOR_LINEAR, _ROWS_FOR_TREES = 100_000, 300_000
+_ROWS_FOR_LINEAR, _ROWS_FOR_TREES = 100_000, 200_000
 _FEWEST_FOR_TREES = 120
 # The cost of a linear model grows with the square of its features, and starts to tell at this many.
 _WIDE = 160
@@ -69,7 +69,7 @@ class Recipe:
         return kind(
             learning_rate=0.3,
             max_iter=self.trees,
-            max_leaf_nodes=int(np.clip(len(sample) ** 0.5 / 10, 8, 31)),
+            max_leaf_nodes=int(np.clip(len(sample) ** 0.5 / 10, 8, 24)),
             min_samples_leaf=max(2, _ROWS_IN_LEAF * cells // len(sample)),
             l2_regularization=3.0 if sample.is_binary else 10.0,
             early_stopping=stops_early,

@@ -26,7 +26,9 @@ from pathfair.identification.ordering import Ordering
 FEWEST_IN_GROUP = 20
 MOST_GROUPS = 100
 # Below so many rows, so many folds. Small samples feel the luck of the split most.
-_FOLDS = (2_000, 10), (10_000, 5), (float("inf"), 3)
+_FOLDS = (1_000, 20), (2_000, 10), (10_000, 5), (float("inf"), 3)
+# A fair predictor runs every fold's models for each prediction.
+_MOST_SHIPPED = 10
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,7 @@ class Study:
         self.table = Table.describe(frame, names, self.sensitive)
         self.rows = self.table.rows
         self.seed = options.seed
+        self._is_predictor = plans[0].question.is_predictor
 
     @cached_property
     def folds(self) -> Folds:
@@ -165,6 +168,8 @@ class Study:
         if self.outcome and self.outcome.labels:
             strata.append(self.outcome.values)
         count = self.options.cv or next(count for rows, count in _FOLDS if len(self.rows) < rows)
+        if self._is_predictor and not self.options.cv:
+            count = min(count, _MOST_SHIPPED)
         return Folds.deal(strata, self.table.originals(strata), count, self.seed, self.options.n_jobs)
 
     def average(self, values: Any) -> float:
