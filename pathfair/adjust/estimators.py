@@ -20,6 +20,7 @@ from pathfair.expression.frames import Floats, as_frame
 from pathfair.fit.columns import Quantity
 from pathfair.fit.diagnostics import Diagnostics
 from pathfair.fit.study import Options
+from pathfair.fit.threads import threads_for
 from pathfair.graph.effect import Effect
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -105,13 +106,11 @@ class FairEstimator(BaseEstimator):  # type: ignore[misc]
             self.n_jobs,
         )
         settings = {name: getattr(self, name) for name in ("estimator", "bound", "within", "multiplier")}
-        training = train(effects, frame, y, sample_weight, loss=self._loss, options=options, **settings)
-        predictor = training.predictor
-        self.summary_, self.predictor_, self.effects_ = (
-            summarise(training, predictor.inputs),
-            predictor,
-            effects,
-        )
+        with threads_for(len(frame), "blas"):
+            training = train(effects, frame, y, sample_weight, loss=self._loss, options=options, **settings)
+            predictor = training.predictor
+            self.summary_ = summarise(training, predictor.inputs)
+        self.predictor_, self.effects_ = predictor, effects
         self.feature_names_in_, self.n_features_in_ = (
             np.array(frame.columns, dtype=object),
             len(frame.columns),

@@ -15,6 +15,7 @@ from pathfair.fit.features import Style
 from pathfair.fit.models import Model
 from pathfair.fit.sample import Sample
 from pathfair.fit.table import cells_of
+from pathfair.fit.threads import threads_for
 
 # These models gain next to nothing from more rows.
 _ROWS_FOR_LINEAR, _ROWS_FOR_TREES = 100_000, 200_000
@@ -53,6 +54,7 @@ class Recipe:
         with (
             config_context(assume_finite=True, skip_parameter_validation=True),
             warnings.catch_warnings(action="ignore"),
+            threads_for(len(cells)),
         ):
             learner.fit(inputs, cells.target, **arguments)
         return Model(design, learner, 1 if sample.is_binary else None)
