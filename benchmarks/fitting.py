@@ -29,6 +29,7 @@ RACES = {
     "`estimate` against `DoubleMLIRM`": ("pathfair_total", "doubleml_total"),
 }
 SAMPLES, SAMPLE_ROWS = 50, 5_000
+ROUNDS = 4
 
 
 def run(peers_python, job, paths, threads=ONE_THREAD):
@@ -44,7 +45,9 @@ def race(run, path):
     rows = []
     for title, jobs in RACES.items():
         for clock, threads in {"cpu": ONE_THREAD, "wall": {}}.items():
-            ours, theirs = (min(one[clock] for one in run(job, [path] * 2, threads)) for job in jobs)
+            # A shared machine's speed drifts, so the tools take turns and each keeps its best time.
+            rounds = [[run(job, [path], threads)[0][clock] for job in jobs] for _ in range(ROUNDS)]
+            ours, theirs = np.min(rounds, axis=0)
             setting = "CPU, one thread" if threads else "Wall, all cores"
             rows.append([title, setting, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}×"])
     print_table("On Adult, in seconds", ["Job", "Clock", "pathfair", "Peer", "Ratio"], rows)
