@@ -1,6 +1,7 @@
 """From the derived gradient to one that needs only its learners: sums multiplied out, constants filled in."""
 
 from itertools import product
+from math import prod
 
 from pathfair.adjust.predictor import Factor, Term
 from pathfair.expression.nodes import (
@@ -90,8 +91,6 @@ class Compiler:
 
 
 def _product(terms: tuple[Term, ...]) -> Term:
-    coefficient = 1.0
-    for term in terms:
-        coefficient *= term.coefficient
+    coefficient = prod((term.coefficient for term in terms), start=1.0)
     members = tuple(member for term in terms for member in term.members)
     return Term(coefficient, members, tuple(factor for term in terms for factor in term.factors))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pathfair.errors import DataError, listing
-from pathfair.expression.frames import factorize, refuse
+from pathfair.expression.frames import factorize, group_rows, refuse
 from pathfair.expression.nodes import Expression, Slot, Slots
 from pathfair.fit.study import FEWEST_IN_GROUP, Plan, Study
 
@@ -66,20 +66,13 @@ def list_constraints(plans: Sequence[Plan], bounds: Sequence[float], study: Stud
 
 def _subgroups(nodes: Sequence[str], study: Study) -> tuple[list[Slots], np.ndarray]:
     """Each combination of values that the data holds, and each row's."""
-    if not nodes:
-        return [()], np.zeros(len(study.rows), dtype=np.intp)
-    columns = [factorize(study.table.frame[study.options.column_of(node)]) for node in nodes]
-    for node, (_, codes) in zip(nodes, columns, strict=True):
-        refuse(codes < 0, node, "missing")
-    found, cells = np.unique([codes for _, codes in columns], axis=1, return_inverse=True)
-    slots = [
-        tuple(
-            Slot(node, "is", levels[code])
-            for node, (levels, _), code in zip(nodes, columns, codes, strict=True)
-        )
-        for codes in found.T
-    ]
-    return slots, cells.ravel()
+    names = [study.options.column_of(node) for node in nodes]
+    for node, name in zip(nodes, names, strict=True):
+        refuse(factorize(study.table.frame[name])[1] < 0, node, "missing")
+    found, cells = group_rows(study.table.frame, names)
+    return [
+        tuple(Slot(node, "is", value) for node, value in zip(nodes, values, strict=True)) for values in found
+    ], cells
 
 
 def _shares(study: Study, levels: Slots, subgroup: Slots, is_inside: np.ndarray) -> Iterator[float]:

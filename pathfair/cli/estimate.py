@@ -10,6 +10,8 @@ from pathfair.cli.console import fitting
 from pathfair.cli.options import Options
 from pathfair.cli.questions import read_effect
 from pathfair.cli.results import echo_results
+from pathfair.graph.question import Question
+from pathfair.identification.obstruction import require_identified
 
 if TYPE_CHECKING:
     from pathfair.fit.estimate import Method
@@ -46,7 +48,7 @@ def command(
     """
     effect = read_effect(graph, question)
     # An effect that is not identified is refused before any data are read.
-    _ = pf.identify(effect).formula
+    require_identified(Question.on_outcome(effect))
     from pathfair.cli.data import read_data
 
     frame = read_data(data, [effect], learning, reading)

@@ -302,13 +302,8 @@ def _in_causal_order(factors: Sequence[Expression]) -> Iterator[Expression]:
     """Each factor after the laws of its slots, and each chain finished before another starts."""
     source = {slot: factor for factor in factors if isinstance(factor, Prob) for slot in factor.of}
     position = {factor: index for index, factor in enumerate(factors)}
-    seen: set[Expression] = set()
-    pending = [(factor, False) for factor in reversed(factors)]
-    while pending:
-        factor, is_ready = pending.pop()
-        if is_ready:
-            yield factor
-        elif factor not in seen:
-            seen.add(factor)
-            needs = sorted({source[slot] for slot in factor.free if slot in source}, key=position.__getitem__)
-            pending += [(factor, True), *((need, False) for need in reversed(needs))]
+
+    def laws(factor: Expression) -> list[Expression]:
+        return sorted({source[slot] for slot in factor.free if slot in source}, key=position.__getitem__)
+
+    return walk(*factors, needs=laws)

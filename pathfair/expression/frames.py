@@ -1,8 +1,9 @@
 """Data frames as users bring them, read in one place for every entry point."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from operator import getitem
 from typing import Any
 
 import narwhals as nw
@@ -95,6 +96,15 @@ def factorize(series: Series) -> tuple[list[Any], Ints]:
     # The bands of `pandas.cut` keep their order, but become text so that they can be saved.
     levels = [str(level) if isinstance(level, pd.Interval) else level for level in levels]
     return levels, np.array([*(position[value] for value in values), -1], dtype=np.intp)[codes]
+
+
+def group_rows(frame: Frame, names: Sequence[str]) -> tuple[list[tuple[Any, ...]], Ints]:
+    """Each combination of values that some complete columns hold, and each row's position among them."""
+    if not names:
+        return [()], np.zeros(len(frame), dtype=np.intp)
+    levels, codes = zip(*(factorize(frame[name]) for name in names), strict=True)
+    found, cells = np.unique(codes, axis=1, return_inverse=True)
+    return [tuple(map(getitem, levels, combination)) for combination in found.T], cells.ravel()
 
 
 def _plain(value: Any) -> Any:

@@ -8,10 +8,11 @@ however deep an expression goes.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from math import isfinite
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
@@ -484,8 +485,10 @@ def substitute(expression: Expression, old: Slot, new: Slot) -> Expression:
     raise TypeError(f"Cannot substitute in a {type(expression).__name__}.")
 
 
-def walk(*roots: Expression) -> Iterator[Expression]:
-    """Each node once, after its children, with no recursion."""
+def walk(
+    *roots: Expression, needs: Callable[[Expression], Sequence[Expression]] = attrgetter("children")
+) -> Iterator[Expression]:
+    """Each node once, after those that it needs, with no recursion."""
     seen: set[Expression] = set()
     pending = [(root, False) for root in reversed(roots)]
     while pending:
@@ -495,7 +498,7 @@ def walk(*roots: Expression) -> Iterator[Expression]:
         elif node not in seen:
             seen.add(node)
             pending.append((node, True))
-            pending += [(child, False) for child in reversed(node.children)]
+            pending += [(child, False) for child in reversed(needs(node))]
 
 
 def numbered(expression: Expression) -> dict[Expression, int]:

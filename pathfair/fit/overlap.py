@@ -37,12 +37,11 @@ def describe_weights(
     backend: Backend, root: Expression, comparison: object, *, at_output: bool
 ) -> Iterator[Weights]:
     """The weights in each arm: on the outcome or a known function, or `at_output` the terms of D."""
-    terms = terms_of(backend.derivative(root).gradient)
-    arms = (
-        (np.abs(backend.value(term)) * backend.study.weights for term, _ in terms)
-        if at_output
-        else (weights for _, _, weights in backend.final_weights(root))
-    )
+    if at_output:
+        terms = terms_of(backend.derivative(root).gradient)
+        arms = (np.abs(backend.value(term)) * backend.study.weights for term, _ in terms)
+    else:
+        arms = (weights for _, _, weights in backend.final_weights(root))
     for weights in arms:
         shares, codes = weights / weights.sum(), backend.codes[weights != 0]
         group = None if np.ptp(codes) else backend.groups[int(codes[0])]

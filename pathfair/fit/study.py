@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pathfair.errors import DataError, PathfairError, listing
-from pathfair.expression.frames import Floats, Frame, Series, as_weights, refuse, require
+from pathfair.expression.frames import Floats, Frame, Series, as_weights, refuse
 from pathfair.expression.levels import find_groups, find_positive
 from pathfair.expression.nodes import ZERO, Expression, Slot, Slots, walk
 from pathfair.fit.columns import Category, as_labels, as_numbers
@@ -122,9 +122,7 @@ class Plan:
     def __init__(self, question: Question) -> None:
         require_identified(question)
         self.question = question
-        self.steps: Sequence[Step] = (
-            robust_steps(Ordering(question)) if question.paths.count("unfair") else ()
-        )
+        self.steps: Sequence[Step] = robust_steps(Ordering(question)) if question.has_unfair_path else ()
 
     def iterated(self, tag: Any = None) -> Iterated:
         return Iterated(self.question, self.steps, tag, for_fitting=True)
@@ -156,7 +154,6 @@ class Study:
         self.weights = as_weights(weights, frame)
         self.sensitive = list(dict.fromkeys(options.column_of(plan.question.sensitive) for plan in plans))
         names = options.columns_of(sorted({node for plan in plans for node in plan.nodes}))
-        require(frame, names)
         self.table = Table.describe(frame, names, self.sensitive)
         self.rows = self.table.rows
         self.seed = options.seed
@@ -211,5 +208,4 @@ class Study:
 
     def code(self, level: Slot) -> float:
         """The number that stands for a fixed level in the table."""
-        value = level.value[1] if level.role == "s1" and isinstance(level.value, tuple) else level.value
-        return self.table.columns[self.options.column_of(level.name)].code(value)
+        return self.table.columns[self.options.column_of(level.name)].code(level.declared)

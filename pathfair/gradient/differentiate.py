@@ -10,6 +10,7 @@ over s′ is understood.
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from pathfair.expression.nodes import (
@@ -38,6 +39,7 @@ from pathfair.expression.nodes import (
     terms_of,
     walk,
 )
+from pathfair.expression.simplify import factors_of
 
 
 class Residual(NamedTuple):
@@ -62,11 +64,11 @@ class Derivative:
                 self.adjoints[node] = add(reversed(self._pending.pop(node)))
                 self._pull_back(node, self.adjoints[node])
 
-    @property
+    @cached_property
     def influence(self) -> Expression:
         return add(self.term(residual) for residual in self.residuals)
 
-    @property
+    @cached_property
     def gradient(self) -> Expression:
         """D: the weight of the outcome, or of a known function at its own inputs."""
         return add(
@@ -130,8 +132,7 @@ class Derivative:
     def _closed(self, expression: Expression) -> Expression:
         if self._shadow not in expression.free:
             return expression
-        number, factors = split(expression)
-        return number * summed((self._shadow,), multiply(factor**power for factor, power in factors))
+        return split(expression)[0] * summed((self._shadow,), multiply(factors_of(expression)))
 
     def _lift(self, adjoint: Expression, given: Slots) -> Expression:
         """Move an adjoint onto the rows that are really at the level in `given`."""

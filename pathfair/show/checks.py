@@ -10,7 +10,7 @@ import numpy as np
 from pathfair.adjust.estimators import FairEstimator
 from pathfair.adjust.summary import ConstraintFit
 from pathfair.errors import DataError
-from pathfair.expression.frames import Floats, Frame, Ints, factorize, refuse, require
+from pathfair.expression.frames import Floats, Frame, Ints, factorize, group_rows, refuse, require
 from pathfair.expression.levels import spelling
 from pathfair.fit.audit import audit
 from pathfair.fit.results import Estimate
@@ -131,9 +131,6 @@ def run_checks(model: FairEstimator, frame: Frame, weights: Floats, scale: float
 
 def cells(frame: Frame, names: Sequence[str]) -> Iterator[tuple[dict[str, Any], Ints]]:
     """Each combination of values that these columns hold, with its rows."""
-    columns = [factorize(frame[name]) for name in names]
-    codes = np.array([codes for _, codes in columns] or [np.zeros(len(frame), np.intp)])
-    found, cell = np.unique(codes, axis=1, return_inverse=True)
-    for place, combination in enumerate(found.T):
-        values = (levels[code] for (levels, _), code in zip(columns, combination, strict=False))
-        yield dict(zip(names, values, strict=True)), np.flatnonzero(cell.ravel() == place)
+    found, cell = group_rows(frame, names)
+    for place, values in enumerate(found):
+        yield dict(zip(names, values, strict=True)), np.flatnonzero(cell == place)
